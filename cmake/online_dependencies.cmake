@@ -1,0 +1,10 @@
+# What ersatz::online needs. None of it is under the GPL, and none shows in a public header.
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+find_package(fmt 9 REQUIRED)
+find_package(hwy 1.0 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(LAPACK REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <ersatz/parameters/parameter_space.h>
+#include <ersatz/reduced/outputs.h>
+#include <ersatz/system/sparse_matrix.h>
+
+#include <optional>
+
+namespace ersatz
+{
+  /// coefficient(y) times a vector, of which each rank holds the entries that it owns.
+  struct VectorTerm
+  {
+    Formula coefficient;
+    Vector  vector;
+  };
+
+  /// coefficient(y) (functional . u + constant). Each rank holds the functional's non-zero entries
+  /// that it owns, by local number; the constant is the same on all.
+  struct FunctionalTerm
+  {
+    Formula                    coefficient;
+    std::vector<std::uint32_t> indices;
+    Vector                     values;
+    double                     constant = 0;
+  };
+
+  /// An output of the high-fidelity model.
+  struct Output
+  {
+    std::string         name;
+    ReducedOutput::Kind kind = ReducedOutput::Kind::linear;
+
+    /// Of a linear output or a compliance.
+    std::vector<FunctionalTerm> terms;
+
+    /// An estimate of the terms' relative error, if they are interpolated.
+    double interpolation_error = 0;
+  };
+
+  /// What is known of how the solution depends on the parameters, for the network to use.
+  struct SolutionStructure
+  {
+    /// The operator depends on the parameters only through these.
+    std::vector<Formula> operator_features;
+
+    /// Whether the operator is a linear function of those.
+    bool operator_is_linear = false;
+
+    /// If known: for a given operator, the solution is linear in these and the liftings'
+    /// coefficients together.
+    std::optional<std::vector<Formula>> load_coefficients;
+  };
+
+  /// How unknowns are laid out in a basis file, and the physical field that they stand for.
+  struct FieldLayout
+  {
+    /// Per owned unknown, below 2^53 and independent of the number of ranks. Files are in their
+    /// order.
+    std::vector<std::uint64_t> keys;
+
+    /// Unknowns per node, one after another both here and in files.
+    unsigned int n_components = 1;
+
+    /// The coordinates of each owned node; may have no columns.
+    Matrix nodes;
+
+    /// The field at a node is transform(y) times its unknowns, plus offset(y). The transform is a
+    /// square matrix by rows, or empty for the identity.
+    std::vector<Formula> transform;
+    Formula              offset;
+  };
+
+  /// Parameter points and the coefficients of their approximate solutions, a row each.
+  struct CoefficientSamples
+  {
+    Matrix points;
+    Matrix coefficients;
+  };
+
+  class AffineSystem;
+
+  /// The expensive model that a surrogate stands in for. All that computes is collective over
+  /// partition().communicator, with the same arguments and the same exceptions on all its ranks.
+  class HighFidelityModel
+  {
+  public:
+    virtual ~HighFidelityModel() = default;
+
+    [[nodiscard]] virtual const ParameterSpace &
+    space() const = 0;
+    [[nodiscard]] virtual const Partition &
+    partition() const = 0;
+    [[nodiscard]] virtual const FieldLayout &
+    layout() const = 0;
+    [[nodiscard]] virtual const std::vector<Output> &
+    outputs() const = 0;
+    [[nodiscard]] virtual SolutionStructure
+    structure() const = 0;
+
+    /// The solution, with its fixed values. It is exact: nothing is interpolated.
+    [[nodiscard]] virtual Vector
+    solve(const Vector &point) = 0;
+
+    /// The outputs of any @p solution, the same on all ranks.
+    [[nodiscard]] virtual Vector
+    compute_outputs(const Vector &point, const Vector &solution) = 0;
+
+    /// X, in which bases are orthonormal.
+    [[nodiscard]] virtual const SparseMatrix &
+    inner_product() = 0;
+
+    /// The matrix of the H1 norm; null if it is not known.
+    [[nodiscard]] virtual const SparseMatrix *
+    h1_product()
+    {
+      return nullptr;
+    }
+
+    /// Vectors whose weighted sum has the fixed values, X-orthogonal to all that have none.
+    [[nodiscard]] virtual const std::vector<VectorTerm> &
+    liftings() = 0;
+
+    /// The norms in which `error_bound` is stated, at @p point: the energy norm of @p error, and
+    /// that of @p solution less the best constant where constants do not count. By default X's.
+    [[nodiscard]] virtual std::pair<double, double>
+    energy_norms(const Vector &point, const Vector &error, const Vector &solution);
+
+    /// The problem as sums of fixed matrices and vectors, exact or interpolated; null if it has
+    /// none.
+    [[nodiscard]] virtual AffineSystem *
+    affine_system()
+    {
+      return nullptr;
+    }
+
+    /// Must be positive at a point for the problem to be well posed there.
+    [[nodiscard]] virtual Formula
+    admissibility()
+    {
+      return 1;
+    }
+
+    /**
+     * Output @p index on @p basis, whose rows are the liftings and then the basis vectors.
+     * @p samples show where a maximum can lie. By default, the projection of the output's terms.
+     */
+    [[nodiscard]] virtual ReducedOutput
+    project_output(std::size_t index, ConstView basis, const CoefficientSamples &samples);
+  };
+} // namespace ersatz

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <ersatz/system/sparse_matrix.h>
+
+namespace ersatz
+{
+  /// How to solve, and what a solver can use of the problem.
+  struct SolverOptions
+  {
+    enum class Kind
+    {
+      /// By the number of unknowns and the dimension.
+      automatic,
+      direct,
+      multigrid
+    };
+
+    Kind         kind      = Kind::automatic;
+    unsigned int dimension = 3;
+
+    /// Unknowns per node, numbered one after another.
+    unsigned int n_components = 1;
+
+    /// The constants or rigid-body modes, a row each; may be empty.
+    Matrix near_null_space;
+
+    /// Of the iteration's relative error in the energy norm.
+    double tolerance = 1e-12;
+  };
+
+  /// Solves symmetric positive definite systems of one pattern, with some unknowns fixed at zero.
+  /// All functions are collective.
+  class LinearSolver
+  {
+  public:
+    virtual ~LinearSolver() = default;
+
+    /// @p fixed has an entry per owned unknown.
+    [[nodiscard]] static std::unique_ptr<LinearSolver>
+    create(const Partition         &partition,
+           const std::vector<bool> &fixed,
+           const SolverOptions     &options);
+
+    /**
+     * Prepares for @p matrix, less its fixed rows and columns. Later calls, with matrices of the
+     * same pattern, reuse the analysis.
+     *
+     * @throws ExcSolverFailure if the matrix is found not to be positive definite.
+     */
+    virtual void
+    factor(const SparseMatrix &matrix) = 0;
+
+    /// A solution for each row. The fixed entries are ignored in @p loads and zero in the result.
+    [[nodiscard]] virtual Matrix
+    solve(ConstView loads) const = 0;
+
+    /// Such as "CHOLMOD".
+    [[nodiscard]] virtual std::string
+    name() const = 0;
+  };
+} // namespace ersatz
