@@ -7,7 +7,8 @@
 
 namespace ersatz
 {
-  /// High-fidelity solves, kept so that the network can be trained again. A row per solve.
+  /// High-fidelity solves, kept so that the network can be trained again. A row per solve,
+  /// the same on all ranks.
   struct Snapshots
   {
     Matrix points;
@@ -20,6 +21,10 @@ namespace ersatz
     Vector remainders;
 
     Matrix outputs;
+
+    /// The last this many rows had no part in making the basis, so that their remainders are
+    /// those of fresh points. They are for calibrating estimates, not for training.
+    std::size_t n_held_out = 0;
   };
 
   /// A model with what only its makers need. Its functions are collective over `ranks.all`.
@@ -39,6 +44,9 @@ namespace ersatz
     /// False if a tolerance that was asked for was not reached.
     bool reached_tolerance = true;
 
+    /// Kept so that training again needs no high-fidelity model.
+    SolutionStructure structure = {};
+
     /// Writes the model to @p path, and the rest beside it with the ending `.basis`. If either
     /// fails, neither is replaced.
     void
@@ -49,9 +57,10 @@ namespace ersatz
     [[nodiscard]] static Reduction
     load(const std::filesystem::path &path, const FieldLayout &layout, const RankGroups &ranks);
 
-    /// The attachments alone, from which a caller can set up the layout for load().
-    [[nodiscard]] static std::map<std::string, std::string>
-    load_attachments(const std::filesystem::path &path, const Communicator &communicator);
+    /// The same with `basis` and `layout` left empty: enough to train again, and with the
+    /// attachments from which a caller can set up the layout for load().
+    [[nodiscard]] static Reduction
+    load_without_basis(const std::filesystem::path &path, const RankGroups &ranks);
 
     /// The owned unknowns of the surrogate's solution, before the layout's transform and offset.
     [[nodiscard]] Vector

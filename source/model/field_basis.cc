@@ -1,0 +1,121 @@
+#include <ersatz/base/dense_algebra.h>
+#include <ersatz/model/field_basis.h>
+#include <ersatz/model/model_contents.h>
+
+#include <fmt/core.h>
+
+namespace ersatz
+{
+  std::filesystem::path
+  basis_path(const std::filesystem::path &model_path)
+  {
+    std::filesystem::path path = model_path;
+    return path.extension() == ".ersatz" ? path.replace_extension(".basis") : path += ".basis";
+  }
+
+  ArchiveReader
+  open_basis_file(const std::filesystem::path &path, const Model &model)
+  {
+    std::error_code error;
+    if (!std::filesystem::exists(path, error) && !error)
+      throw ExcInvalidInput(fmt::format("{}: there is no such file. It holds the model's mesh and "
+                                        "basis: put it beside the model file, or build the model "
+                                        "again.",
+                                        path.string()));
+    ArchiveReader file(path, "basis");
+    if (file.text("id") != model.contents().record.basis_id)
+      throw ExcInvalidInput(fmt::format("{}: this basis belongs to another model. Use the basis "
+                                        "file that was written with this model, or build the model "
+                                        "again.",
+                                        path.string()));
+    const ConstView   basis        = file.view("basis");
+    const std::size_t n_components = file.count("n_components");
+    file.require(basis.n_rows == model.n_coefficients(), "the number of basis vectors");
+    file.require(n_components > 0 && basis.n_columns % n_components == 0 &&
+                   file.view("coordinates").n_columns == basis.n_columns / n_components,
+                 "the number of nodes");
+    return file;
+  }
+
+  FieldBasis::FieldBasis(const std::filesystem::path &path, const Model &field_model)
+    : model(field_model)
+    , file(open_basis_file(path, model))
+    , basis(file.view("basis"))
+    , coordinates(file.view("coordinates"))
+    , n_node_values(file.count("n_components"))
+    , physical_map(FormulaProgram::load(file.section("physical_map"), model.space().size()))
+  {
+    const std::size_t n_results = physical_map.n_results();
+    file.require(n_results == 1 || n_results == 1 + n_node_values * n_node_values,
+                 "the size of the field's transform");
+  }
+
+  std::size_t
+  FieldBasis::n_nodes() const
+  {
+    return coordinates.n_columns;
+  }
+
+  std::size_t
+  FieldBasis::n_components() const
+  {
+    return n_node_values;
+  }
+
+  ConstView
+  FieldBasis::nodes() const
+  {
+    return coordinates.transposed();
+  }
+
+  void
+  FieldBasis::evaluate_into(ConstView points, View fields, const EvaluationOptions &options) const
+  {
+    if (fields.n_rows != points.n_rows || fields.n_columns != basis.n_columns)
+      throw ExcInvalidInput(fmt::format("The fields need {} rows of {} values, not {} rows of {}.",
+                                        points.n_rows, basis.n_columns, fields.n_rows,
+                                        fields.n_columns));
+    multiply(field_coefficients(model, points, options), basis, fields);
+    Matrix maps(points.n_rows, physical_map.n_results());
+    physical_map.evaluate(points, maps);
+    for (std::size_t i = 0; i < points.n_rows; ++i)
+      to_physical_field(maps.view().rows(i, 1), n_node_values, fields.rows(i, 1));
+  }
+
+  Vector
+  FieldBasis::evaluate(const Vector &point, const EvaluationOptions &options) const
+  {
+    Vector field(basis.n_columns);
+    evaluate_into(as_row(point), as_row(field), options);
+    return field;
+  }
+
+  Matrix
+  field_coefficients(const Model &model, ConstView points, const EvaluationOptions &options)
+  {
+    Matrix      coefficients(points.n_rows, model.n_coefficients());
+    AnswerViews answers;
+    answers.coefficients = coefficients;
+    model.evaluate_into(points, answers, options);
+    return coefficients;
+  }
+
+  void
+  to_physical_field(ConstView map, std::size_t n_components, View unknowns)
+  {
+    const bool is_identity = map.n_columns == 1;
+    Vector     node(n_components);
+    for (std::size_t first = 0; first < unknowns.n_columns; first += n_components)
+      {
+        for (std::size_t i = 0; i < n_components; ++i)
+          node[i] = unknowns(0, first + i);
+        for (std::size_t i = 0; i < n_components; ++i)
+          {
+            double value = is_identity ? node[i] : 0;
+            for (std::size_t j = 0; !is_identity && j < n_components; ++j)
+              value += map(0, 1 + i * n_components + j) * node[j];
+            unknowns(0, first + i) = value + map(0, 0);
+          }
+      }
+  }
+} // namespace ersatz
