@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/base/atomic_file.h>
 #include <ersatz/base/matrix.h>
 
 #include <cstdint>
@@ -15,7 +16,8 @@ namespace ersatz
    * Named arrays and texts on their way to a file in the safetensors layout, with a kind, a format
    * version and a checksum. Numbers are double, float, std::int64_t or std::uint8_t.
    *
-   * A writer is a handle: copies and sections add to the same contents.
+   * A writer is a handle: copies and sections add to the same contents. A name that is put twice
+   * keeps the later value.
    */
   class ArchiveWriter
   {
@@ -54,6 +56,10 @@ namespace ersatz
     /// Writes under a temporary name, syncs and renames: @p path is either old or whole.
     void
     save(const std::filesystem::path &path) const;
+
+    /// The same into @p file, which the caller commits, perhaps together with others.
+    void
+    write(AtomicFile &file) const;
 
   private:
     struct Contents;

@@ -13,6 +13,7 @@ namespace ersatz
   lower_case(std::string_view text);
 
   /// The trimmed parts of @p text between those @p separator that are outside brackets and quotes.
+  /// A blank text has no parts; otherwise empty parts are kept.
   [[nodiscard]] std::vector<std::string>
   split_top_level(std::string_view text, char separator);
 
