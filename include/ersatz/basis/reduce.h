@@ -42,7 +42,9 @@ namespace ersatz
       /// Reduced solves where there is a reduced model, else snapshots.
       automatic,
       snapshots,
-      reduced
+      reduced,
+      /// None: the network minimises the reduced model's energy (Ritz) functional.
+      ritz
     };
 
     bool   train  = true;
