@@ -30,3 +30,5 @@ if(NOT ERSATZ_ONLINE_ONLY)
   endif()
   ersatz_set_warnings(ersatz_offline)
 endif()
+
+add_subdirectory(cli)

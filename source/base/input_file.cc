@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,13 @@ namespace ersatz
         refuse(errno);
     bytes.resize(old_size + n_read);
     return n_read > 0;
+  }
+
+  bool
+  InputFile::wait_for_bytes(int milliseconds) const
+  {
+    pollfd request = {descriptor, POLLIN, 0};
+    return ::poll(&request, 1, milliseconds) != 0;
   }
 
   std::size_t

@@ -26,6 +26,10 @@ namespace ersatz
     bool
     append_to(std::string &bytes, std::size_t n_max_bytes);
 
+    /// @return False if append_to() would still wait after @p milliseconds.
+    [[nodiscard]] bool
+    wait_for_bytes(int milliseconds) const;
+
     /// The size in bytes, or 0 for a pipe or a terminal.
     [[nodiscard]] std::size_t
     size() const;
