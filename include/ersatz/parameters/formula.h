@@ -52,7 +52,8 @@ namespace ersatz
    * shared, and every function here takes time in proportion to the number of distinct nodes.
    *
    * Construction folds constants and drops neutral elements: 0*a is 0, 1*a and a+0 are a, and a
-   * choice on a constant is its branch.
+   * choice on a constant is its branch. Whole powers up to 16 become products. Comparisons take
+   * constant time: they use a 128-bit hash of the structure.
    */
   class Formula
   {

@@ -15,7 +15,7 @@ namespace ersatz
   [[nodiscard]] std::vector<Interval>
   box_of(const ParameterSpace &space);
 
-  /// An interval that holds every value of @p formula on the box.
+  /// An interval that holds every value that FormulaProgram computes for @p formula on the box.
   [[nodiscard]] Interval
   enclose(const Formula               &formula,
           const std::vector<Interval> &parameters,
@@ -36,7 +36,8 @@ namespace ersatz
 
   /**
    * Proves by interval branch and bound that @p formula is finite and positive (or zero, if
-   * @p allow_zero) on a box, or finds a place where it is not, however thin the sliver.
+   * @p allow_zero) on a box, or finds a place where it is not, however thin the sliver. The proof
+   * holds up to the rounding of the formula's own arithmetic.
    */
   [[nodiscard]] SignSearch
   find_violation(const Formula               &formula,

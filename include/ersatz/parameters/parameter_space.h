@@ -9,6 +9,9 @@
 
 namespace ersatz
 {
+  /// The most scalar parameters in a space.
+  inline constexpr std::size_t max_parameters = 10000;
+
   /// One scalar parameter. An array `k[2]` gives two, named `k[0]` and `k[1]`.
   struct Parameter
   {

@@ -16,7 +16,7 @@ namespace ersatz
                 std::uint64_t         seed,
                 std::size_t           first = 0);
 
-  /// The same for a randomised Sobol sequence.
+  /// The same for a scrambled Sobol sequence. Parameters after the 3667th get independent values.
   [[nodiscard]] Matrix
   sobol_points(const ParameterSpace &space,
                std::size_t           n_points,
