@@ -28,7 +28,8 @@ namespace ersatz
    * The problem sum_q theta_q(y) A_q u = sum_j phi_j(y) f_j in the rows that are not fixed, with
    * u = sum_l psi_l(y) g_l in those that are. The system owns the constraints and the lifting.
    *
-   * All terms are added before the first solve.
+   * All terms are added before the first solve, by all ranks together. A term that is not finite,
+   * or a coefficient that is not at the point of a solve, is refused with ExcInvalidInput.
    */
   class AffineSystem : public HighFidelityModel
   {
@@ -46,7 +47,7 @@ namespace ersatz
     void
     add_load(const Formula &coefficient, Vector load);
 
-    /// Only the fixed entries of @p values count.
+    /// Only the fixed entries of @p values count. If all are zero there is no lifting for them.
     void
     add_fixed_values(const Formula &coefficient, Vector values);
     void
@@ -70,6 +71,8 @@ namespace ersatz
     loads() const;
     [[nodiscard]] const std::vector<bool> &
     fixed() const;
+    [[nodiscard]] const SolverOptions &
+    solver_options() const;
     [[nodiscard]] const Coercivity &
     coercivity();
     [[nodiscard]] bool
@@ -113,6 +116,9 @@ namespace ersatz
     affine_system() override;
 
   private:
+    const LinearSolver &
+    riesz_solver();
+
     struct State;
     std::unique_ptr<State> state;
   };

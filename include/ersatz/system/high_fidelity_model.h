@@ -38,6 +38,24 @@ namespace ersatz
     double interpolation_error = 0;
   };
 
+  /// The sum of each output's terms at @p point, the same on all ranks. Collective.
+  [[nodiscard]] Vector
+  sum_output_terms(const std::vector<Output> &outputs,
+                   const Vector              &point,
+                   const Vector              &solution,
+                   const Communicator        &communicator);
+
+  /// The coefficient of each of @p terms.
+  template <typename Term>
+  [[nodiscard]] std::vector<Formula>
+  coefficients_of(const std::vector<Term> &terms)
+  {
+    std::vector<Formula> result;
+    for (const Term &term : terms)
+      result.push_back(term.coefficient);
+    return result;
+  }
+
   /// What is known of how the solution depends on the parameters, for the network to use.
   struct SolutionStructure
   {

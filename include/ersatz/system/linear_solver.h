@@ -9,7 +9,7 @@ namespace ersatz
   {
     enum class Kind
     {
-      /// By the number of unknowns and the dimension.
+      /// By the number of unknowns, the dimension and the cost of a factorisation.
       automatic,
       direct,
       multigrid
@@ -43,7 +43,8 @@ namespace ersatz
 
     /**
      * Prepares for @p matrix, less its fixed rows and columns. Later calls, with matrices of the
-     * same pattern, reuse the analysis.
+     * same pattern, reuse the analysis. The solver shares the matrix's entries: after a change to
+     * them, factor again.
      *
      * @throws ExcSolverFailure if the matrix is found not to be positive definite.
      */
@@ -51,11 +52,16 @@ namespace ersatz
     factor(const SparseMatrix &matrix) = 0;
 
     /// A solution for each row. The fixed entries are ignored in @p loads and zero in the result.
+    /// Where ill-conditioning has cost digits, iterative refinement wins them back.
     [[nodiscard]] virtual Matrix
     solve(ConstView loads) const = 0;
 
-    /// Such as "CHOLMOD".
+    /// Such as "CHOLMOD". An automatic choice is final after the first factor().
     [[nodiscard]] virtual std::string
     name() const = 0;
+
+    /// Whether factor() is a Cholesky factorisation, whose success proves definiteness.
+    [[nodiscard]] virtual bool
+    is_direct() const = 0;
   };
 } // namespace ersatz
