@@ -35,11 +35,14 @@ namespace ersatz
       boundary
     };
 
-    /// Names without their quotes, or numbers. With none, it is everywhere, or the rest (`*`).
+    /// Names without their quotes, or numbers. With none, it is everywhere or the rest.
     std::vector<std::string> names;
 
     /// Set by `region` or `boundary` before the names.
     Kind kind = Kind::any;
+
+    /// Set by `*`.
+    bool rest = false;
   };
 
   /// One `where: formulas` of a list.
