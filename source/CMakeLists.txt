@@ -19,7 +19,8 @@ if(NOT ERSATZ_ONLINE_ONLY)
   add_library(ersatz::ersatz ALIAS ersatz_offline)
   set_target_properties(ersatz_offline PROPERTIES OUTPUT_NAME ersatz)
   target_include_directories(ersatz_offline PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_include_directories(ersatz_offline SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
+  target_include_directories(ersatz_offline SYSTEM PRIVATE
+    ${MUMPS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
   target_link_libraries(ersatz_offline
     PUBLIC ersatz::online ersatz::deal_ii
     PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json ${MUMPS_LIBRARY})

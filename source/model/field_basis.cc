@@ -30,10 +30,11 @@ namespace ersatz
                                         path.string()));
     const ConstView   basis        = file.view("basis");
     const std::size_t n_components = file.count("n_components");
-    file.require(basis.n_rows == model.n_coefficients(), "the number of basis vectors");
+    file.require(basis.n_rows == model.n_coefficients(), "the basis does not fit the model");
+    file.require(file.view("keys").n_columns == basis.n_columns, "the keys do not fit the basis");
     file.require(n_components > 0 && basis.n_columns % n_components == 0 &&
                    file.view("coordinates").n_columns == basis.n_columns / n_components,
-                 "the number of nodes");
+                 "the nodes do not fit the basis");
     return file;
   }
 
@@ -47,7 +48,7 @@ namespace ersatz
   {
     const std::size_t n_results = physical_map.n_results();
     file.require(n_results == 1 || n_results == 1 + n_node_values * n_node_values,
-                 "the size of the field's transform");
+                 "the transform does not fit the field");
   }
 
   std::size_t

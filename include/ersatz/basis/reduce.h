@@ -56,6 +56,8 @@ namespace ersatz
     TrainingOptions training;
   };
 
+  class Checkpoint;
+
   /// All that reduce() can be told.
   struct ReductionOptions
   {
@@ -69,7 +71,15 @@ namespace ersatz
     std::optional<RankGroups> ranks;
 
     ProgressCallback progress;
+
+    /// If set, progress is kept there, and taken up from there. Snapshots go there too, and
+    /// otherwise to the system's folder for temporary files.
+    std::shared_ptr<Checkpoint> checkpoint;
   };
+
+  /// Refuses at once what reduce() would. @throws ExcInvalidInput if @p options do not fit.
+  void
+  check_options(HighFidelityModel &high_fidelity, const ReductionOptions &options);
 
   /**
    * Builds a basis, a reduced model where there is an affine system, and a network. Collective.
@@ -78,4 +88,11 @@ namespace ersatz
    */
   [[nodiscard]] Reduction
   reduce(HighFidelityModel &high_fidelity, const ReductionOptions &options = {});
+
+  /**
+   * The same, but a greedy search goes on from the basis of @p earlier, which was made for the same
+   * problem. A POD basis cannot grow, and is made afresh.
+   */
+  [[nodiscard]] Reduction
+  extend(Reduction earlier, HighFidelityModel &high_fidelity, const ReductionOptions &options);
 } // namespace ersatz

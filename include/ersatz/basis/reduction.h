@@ -27,6 +27,10 @@ namespace ersatz
     std::size_t n_held_out = 0;
   };
 
+  /// The offset of @p layout and then its transform, as to_physical_field() takes them.
+  [[nodiscard]] std::vector<Formula>
+  physical_map(const FieldLayout &layout);
+
   /// A model with what only its makers need. Its functions are collective over `ranks.all`.
   struct Reduction
   {
@@ -43,9 +47,6 @@ namespace ersatz
 
     /// False if a tolerance that was asked for was not reached.
     bool reached_tolerance = true;
-
-    /// Kept so that training again needs no high-fidelity model.
-    SolutionStructure structure = {};
 
     /// Writes the model to @p path, and the rest beside it with the ending `.basis`. If either
     /// fails, neither is replaced.

@@ -1,0 +1,208 @@
+#include "basis/snapshots.h"
+
+#include "basis/side_by_side.h"
+
+#include <ersatz/base/dense_algebra.h>
+#include <ersatz/basis/checkpoint.h>
+#include <ersatz/parameters/formula_program.h>
+#include <ersatz/parameters/sampling.h>
+#include <ersatz/system/affine_system.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ersatz
+{
+  namespace
+  {
+    /// The squared X-norm of each row.
+    Vector
+    squared_norms(ConstView vectors, const SparseMatrix &inner_product)
+    {
+      const Matrix weighted = inner_product.apply(vectors);
+      Vector       squares(vectors.n_rows);
+      for (std::size_t i = 0; i < vectors.n_rows; ++i)
+        for (std::size_t j = 0; j < vectors.n_columns; ++j)
+          squares[i] += vectors(i, j) * weighted(i, j);
+      inner_product.partition()->communicator.sum(squares.data(), squares.size());
+      for (double &square : squares)
+        square = std::max(square, 0.0);
+      return squares;
+    }
+
+    /// The squared X-norm of what @p coefficients of the orthonormal @p basis leave of each row of
+    /// @p vectors, which may be overwritten.
+    Vector
+    squared_remainders(View                vectors,
+                       const Matrix       &coefficients,
+                       ConstView           basis,
+                       const SparseMatrix &inner_product)
+    {
+      // Pythagoras spares a product with the basis, as long as cancellation leaves enough digits.
+      Vector squares = squared_norms(vectors, inner_product);
+      for (std::size_t i = 0; i < squares.size(); ++i)
+        {
+          const double *row  = coefficients.row(i);
+          const double  kept = std::inner_product(row, row + basis.n_rows, row, 0.0);
+          squares[i] -= kept;
+          if (squares[i] < 1e-6 * kept)
+            {
+              multiply(coefficients, basis, vectors, -1, 1);
+              return squared_norms(vectors, inner_product);
+            }
+        }
+      return squares;
+    }
+  } // namespace
+
+  std::size_t
+  default_n_snapshots(const HighFidelityModel &high_fidelity)
+  {
+    double n_varying = 0;
+    for (const Parameter &parameter : high_fidelity.space().parameters())
+      n_varying += parameter.lower < parameter.upper ? 1 : 0;
+    const double n_dofs     = static_cast<double>(high_fidelity.partition().n_dofs);
+    const double useful     = 400 + 64 * n_varying * n_varying;
+    const double affordable = 20000 * std::pow(12000 / n_dofs, 1.5);
+    return static_cast<std::size_t>(std::clamp(std::min(useful, affordable), 200.0, 20000.0));
+  }
+
+  HighFidelityModel &
+  basis_space(HighFidelityModel &high_fidelity)
+  {
+    AffineSystem *system = high_fidelity.affine_system();
+    return system != nullptr ? *system : high_fidelity;
+  }
+
+  SnapshotSet::SnapshotSet(HighFidelityModel      &high_fidelity,
+                           std::size_t             n_snapshots,
+                           std::size_t             n_held_out,
+                           const RankGroups       &rank_groups,
+                           const ReductionOptions &options)
+    : ranks(rank_groups)
+    , model(high_fidelity)
+    , space(basis_space(model))
+    , journal(options.checkpoint ? options.checkpoint->file(Checkpoint::Part::snapshots) : "",
+              model.space().size() + model.outputs().size() + 1,
+              model.layout(),
+              ranks.group)
+  {
+    taken.n_held_out = n_held_out;
+    taken.points =
+      sobol_points(model.space(), n_snapshots - n_held_out, derive_seed(options.seed, "snapshots"));
+    taken.points.append_rows(
+      random_points(model.space(), n_held_out, derive_seed(options.seed, "held-out snapshots")));
+    taken.norms.resize(n_snapshots);
+    taken.outputs = Matrix(n_snapshots, model.outputs().size());
+
+    side_by_side(ranks, n_snapshots, [&](std::size_t index) {
+      take(index);
+      report_share(options.progress, "Snapshots", index, n_snapshots, ranks);
+    });
+    ranks.across.sum(taken.norms.data(), taken.norms.size());
+    ranks.across.sum(taken.outputs.data(), taken.outputs.size());
+  }
+
+  void
+  SnapshotSet::take(std::size_t index)
+  {
+    // A record's numbers are the point, the outputs and the norm.
+    const Vector point(taken.points.row(index), taken.points.row(index + 1));
+    Vector       numbers;
+    Vector       solution(model.layout().keys.size());
+    if (!journal.read(index, numbers, solution.data()) ||
+        !std::equal(point.begin(), point.end(), numbers.begin()))
+      {
+        solution             = model.solve(point);
+        const Vector outputs = model.compute_outputs(point, solution);
+        numbers              = point;
+        numbers.insert(numbers.end(), outputs.begin(), outputs.end());
+        numbers.push_back(std::sqrt(squared_norms(as_row(solution), inner_product())[0]));
+        remove_lifting(point, solution);
+        journal.write(index, numbers, solution.data());
+      }
+    std::copy_n(numbers.data() + point.size(), taken.outputs.n_columns(), taken.outputs.row(index));
+    taken.norms[index] = numbers.back();
+  }
+
+  void
+  SnapshotSet::remove_lifting(const Vector &point, Vector &solution) const
+  {
+    for (const VectorTerm &lifting : space.liftings())
+      {
+        const double weight = evaluate(lifting.coefficient, point);
+        for (std::size_t i = 0; i < solution.size(); ++i)
+          solution[i] -= weight * lifting.vector[i];
+      }
+    // Bounds need a basis that is exactly zero where the solution is fixed.
+    if (const AffineSystem *system = space.affine_system())
+      {
+        const std::vector<bool> &fixed = system->fixed();
+        for (std::size_t i = 0; i < solution.size(); ++i)
+          if (fixed[i])
+            solution[i] = 0;
+      }
+  }
+
+  const Snapshots &
+  SnapshotSet::summary() const
+  {
+    return taken;
+  }
+
+  const SparseMatrix &
+  SnapshotSet::inner_product() const
+  {
+    return space.inner_product();
+  }
+
+  void
+  SnapshotSet::for_each_block(std::size_t n_snapshots, const BlockVisitor &visitor)
+  {
+    // About 32 MB a rank, in enough rows for matrix products to run at speed.
+    const std::size_t n_block_rows =
+      std::clamp<std::size_t>((std::size_t(4) << 20) * ranks.group.size() /
+                                std::max<std::size_t>(model.partition().n_dofs, 1),
+                              16, 256);
+    Matrix                   block(std::min(n_block_rows, n_snapshots), model.layout().keys.size());
+    std::vector<std::size_t> indices;
+    Vector                   numbers;
+    side_by_side(ranks, n_snapshots, [&](std::size_t index) {
+      if (!journal.read(index, numbers, block.row(indices.size())))
+        throw Exception(fmt::format("Snapshot {} could not be read back from its file. Check the "
+                                    "disk, and that no other build has the same output name.",
+                                    index));
+      indices.push_back(index);
+      if (indices.size() == block.n_rows() || index + ranks.across.size() >= n_snapshots)
+        {
+          visitor(indices, block.view().rows(0, indices.size()));
+          indices.clear();
+        }
+    });
+  }
+
+  Snapshots
+  SnapshotSet::project(ConstView basis)
+  {
+    const std::size_t n_snapshots = taken.points.n_rows();
+    const Matrix      weighted    = inner_product().apply(basis);
+    Snapshots         result      = taken;
+    result.coefficients           = Matrix(n_snapshots, basis.n_rows);
+    result.remainders.resize(n_snapshots);
+    for_each_block(n_snapshots, [&](const std::vector<std::size_t> &indices, View block) {
+      const Matrix coefficients = dot_products(block, weighted, ranks.group);
+      const Vector squares      = squared_remainders(block, coefficients, basis, inner_product());
+      for (std::size_t i = 0; i < indices.size(); ++i)
+        {
+          std::copy_n(coefficients.row(i), basis.n_rows, result.coefficients.row(indices[i]));
+          result.remainders[indices[i]] = std::sqrt(squares[i]);
+        }
+    });
+    ranks.across.sum(result.coefficients.data(), result.coefficients.size());
+    ranks.across.sum(result.remainders.data(), n_snapshots);
+    return result;
+  }
+} // namespace ersatz
