@@ -1,26 +1,31 @@
-# Wraps deal.II in the interface target ersatz::deal_ii. deal_ii_setup_target() is not used because
-# it forces deal.II's flags and build type on whatever links it.
-find_package(deal.II 9.4 REQUIRED HINTS ${DEAL_II_DIR} $ENV{DEAL_II_DIR})
-foreach(feature MPI TRILINOS P4EST)
-  if(NOT DEAL_II_WITH_${feature})
-    message(FATAL_ERROR "The deal.II in ${DEAL_II_PATH} was configured without ${feature}. ersatz "
-      "needs MPI, TRILINOS and P4EST. Name another deal.II with -DDEAL_II_DIR, or build the "
-      "online library alone with -DERSATZ_ONLINE_ONLY=ON.")
+# Used by the build and by the installed package, after deal.II has been found.
+
+# Sets RESULT to DEBUG or RELEASE: the one that suits the build type, if AVAILABLE names it.
+function(ersatz_choose_flavour result available)
+  string(TOUPPER "${available}" available)
+  if(NOT available MATCHES "RELEASE" OR
+     (CMAKE_BUILD_TYPE STREQUAL "Debug" AND available MATCHES "DEBUG"))
+    set(${result} DEBUG PARENT_SCOPE)
+  else()
+    set(${result} RELEASE PARENT_SCOPE)
   endif()
-endforeach()
+endfunction()
 
-if(NOT DEAL_II_BUILD_TYPE MATCHES "Release" OR
-   (CMAKE_BUILD_TYPE STREQUAL "Debug" AND DEAL_II_BUILD_TYPE MATCHES "Debug"))
-  set(flavour DEBUG)
-else()
-  set(flavour RELEASE)
-endif()
-
-if(NOT TARGET ersatz::deal_ii)
+# Wraps deal.II's library of FLAVOUR in the interface target ersatz::deal_ii. deal_ii_setup_target()
+# is not used because it forces deal.II's flags and build type on whatever links it.
+function(ersatz_wrap_deal_ii flavour)
+  if(TARGET ersatz::deal_ii)
+    return()
+  endif()
   include(${DEAL_II_TARGET_CONFIG})
   add_library(ersatz::deal_ii INTERFACE IMPORTED GLOBAL)
   target_include_directories(ersatz::deal_ii SYSTEM INTERFACE ${DEAL_II_INCLUDE_DIRS})
   target_compile_definitions(ersatz::deal_ii INTERFACE
     ${DEAL_II_USER_DEFINITIONS} ${DEAL_II_USER_DEFINITIONS_${flavour}})
   target_link_libraries(ersatz::deal_ii INTERFACE ${DEAL_II_TARGET_${flavour}})
-endif()
+
+  # deal.II's headers refuse an instruction set below the one that it was built for.
+  separate_arguments(flags UNIX_COMMAND "${DEAL_II_CXX_FLAGS} ${DEAL_II_CXX_FLAGS_${flavour}}")
+  list(FILTER flags INCLUDE REGEX "^-m")
+  target_compile_options(ersatz::deal_ii INTERFACE ${flags})
+endfunction()

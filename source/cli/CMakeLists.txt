@@ -13,6 +13,7 @@ set_source_files_properties(common/arguments.cc PROPERTIES COMPILE_OPTIONS -O1)
 ersatz_find_sources(online_sources online)
 add_executable(ersatz_cli ${online_sources})
 set_target_properties(ersatz_cli PROPERTIES OUTPUT_NAME ersatz)
+add_executable(ersatz::cli ALIAS ersatz_cli)
 target_link_libraries(ersatz_cli PRIVATE ersatz_cli_common nlohmann_json::nlohmann_json)
 ersatz_set_warnings(ersatz_cli)
 
