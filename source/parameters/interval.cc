@@ -1,3 +1,4 @@
+#include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/interval.h>
 
 #include "parameters/interval_tape.h"
@@ -43,6 +44,7 @@ namespace ersatz
                  const std::vector<Interval> &positions,
                  bool                         zero_is_allowed)
         : tape(formula, parameters.size(), positions.size())
+        , program({formula})
         , whole_box(join(parameters, positions))
         , n_parameters(parameters.size())
         , allow_zero(zero_is_allowed)
@@ -100,21 +102,14 @@ namespace ersatz
       double
       probe(const Coordinate &coordinate)
       {
-        Vector place;
-        Box    box;
+        Vector point, position;
         for (std::size_t i = 0; i < whole_box.size(); ++i)
-          {
-            place.push_back(coordinate(i));
-            box.push_back({place[i], place[i]});
-          }
-        const Interval value = tape.enclose(box);
-        if (!is_allowed(value) && !result.point)
-          {
-            result.point    = Vector(place.begin(), place.begin() + n_parameters);
-            result.position = Vector(place.begin() + n_parameters, place.end());
-            result.value    = value.lower;
-          }
-        return value.lower;
+          (i < n_parameters ? point : position).push_back(coordinate(i));
+        double value = 0;
+        program.evaluate(point, as_row(position), {&value, 1, 1});
+        if (!is_allowed({value, value}) && !result.point)
+          result = {false, point, position, value};
+        return value;
       }
 
       /// Moves each variable in which the formula is monotone to the end where it is least.
@@ -202,6 +197,7 @@ namespace ersatz
       }
 
       internal::IntervalTape       tape;
+      FormulaProgram               program;
       Box                          whole_box;
       std::size_t                  n_parameters;
       bool                         allow_zero;
