@@ -111,7 +111,7 @@ namespace ersatz
           if (earlier.text("identity") != identity ||
               !fingerprint.matches(earlier.vector("fingerprint")))
             throw ExcInvalidInput(
-              fmt::format("{}: this checkpoint was made for another problem, mesh or seed. Undo "
+              fmt::format("{}: this checkpoint was made for another problem or mesh. Undo "
                           "the change, or build afresh without --resume.",
                           folder.string()));
           return;

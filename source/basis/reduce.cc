@@ -251,6 +251,9 @@ namespace ersatz
   Reduction
   extend(Reduction earlier, HighFidelityModel &high_fidelity, const ReductionOptions &options)
   {
+    if (!earlier.model.has(Method::reduced))
+      return reduce(high_fidelity, options);
+
     const ConstView vectors   = without_liftings(earlier.basis, high_fidelity);
     const auto     &histories = earlier.model.contents().record.histories;
     GreedyStart     start;

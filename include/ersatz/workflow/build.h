@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ersatz/workflow/problem_file.h>
+
+namespace ersatz
+{
+  /// How build() starts, and who hears of its progress.
+  struct BuildOptions
+  {
+    /// Goes on from the checkpoint of a build that was stopped or, failing that, from the basis of
+    /// the finished model. With neither, it starts afresh.
+    bool resume = false;
+
+    ProgressCallback progress;
+  };
+
+  /**
+   * From a problem to a model at @p path, with its basis file beside it. While it runs, a
+   * checkpoint is kept in the folder with the ending `.checkpoint`. Collective.
+   *
+   * @code
+   * build(ProblemFile::read("sink.prm"), "sink.ersatz", MPI_COMM_WORLD);
+   * @endcode
+   *
+   * @throws ExcInvalidInput on all ranks, before any long work, if the files cannot be written, the
+   * problem is ill-posed in its ranges, or what is to be resumed is another problem's.
+   */
+  Reduction
+  build(const ProblemFile           &problem,
+        const std::filesystem::path &path,
+        const Communicator          &communicator,
+        const BuildOptions          &options = {});
+} // namespace ersatz
