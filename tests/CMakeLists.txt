@@ -30,9 +30,18 @@ foreach(module IN LISTS ERSATZ_ONLINE_MODULES)
   endif()
 endforeach()
 
+add_subdirectory(project)
+
 if(ERSATZ_ONLINE_ONLY)
   return()
 endif()
+
+# These run the real programs, and share the models that they build.
+ersatz_find_sources(sources cli)
+ersatz_add_test_program(cli ${sources})
+target_compile_definitions(test_cli PRIVATE ERSATZ_PROGRAM_DIR="$<TARGET_FILE_DIR:ersatz_cli>")
+target_link_libraries(test_cli PRIVATE ersatz::online GTest::gtest_main)
+ersatz_add_mpi_test(cli 1 $<TARGET_FILE:test_cli>)
 
 # Loading deal.II takes longer than most tests, so each file is one CTest. A file with a line such
 # as "// Ranks: 1 3" runs on each of those numbers of ranks.

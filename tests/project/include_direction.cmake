@@ -1,0 +1,35 @@
+# Fails if a module includes a later one, if the online library includes deal.II or MPI, or if a
+# public header shows a private dependency. Takes ROOT, ONLINE_MODULES and OFFLINE_MODULES.
+cmake_minimum_required(VERSION 3.20)
+
+function(forbid headers reason)
+  list(TRANSFORM ARGN PREPEND "${ROOT}/" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files ${patterns})
+  if(NOT files)
+    message(SEND_ERROR "There are no files in ${ARGN}.")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} lines REGEX "^ *# *include *[<\"](${headers})")
+    if(lines)
+      message(SEND_ERROR "${file} has ${lines}: ${reason}.")
+    endif()
+  endforeach()
+endfunction()
+
+set(later ${ONLINE_MODULES} ${OFFLINE_MODULES} cli)
+foreach(module IN LISTS ONLINE_MODULES OFFLINE_MODULES)
+  list(POP_FRONT later)
+  list(JOIN later "|" names)
+  if(EXISTS ${ROOT}/source/${module})
+    forbid("(ersatz/)?(${names})/" "a module includes only those before it"
+      include/ersatz/${module}/* source/${module}/*)
+  endif()
+endforeach()
+
+set(online_files source/cli/common/* source/cli/online/*)
+foreach(module IN LISTS ONLINE_MODULES)
+  list(APPEND online_files include/ersatz/${module}/* source/${module}/*)
+endforeach()
+list(JOIN OFFLINE_MODULES "|" names)
+forbid("deal\\.II/|mpi\\.h|(ersatz/)?(${names})/" "online code has no deal.II or MPI" ${online_files})
+forbid("boost/|CLI/|Eigen/|fmt/|hwy/|nlohmann/|xxhash" "users need not have it" include/*)
