@@ -80,7 +80,7 @@ namespace ersatz::internal::HWY_NAMESPACE
           case Operation::multiply:
             return hn::Mul(a, b);
           case Operation::divide:
-            return hn::Div(a, b);
+            return hn::Div(a, hn::Add(b, zero));
           case Operation::negate:
             return hn::Neg(a);
           case Operation::sqrt:

@@ -81,7 +81,7 @@ namespace ersatz::internal
     quotient(Interval a, Interval b)
     {
       // 1/h is [1/5, inf] for h in [0, 5], so that resistances in series have a finite sum.
-      const bool is_one_sided = b.lower == 0 && !std::signbit(b.lower) && !contains(a, 0);
+      const bool is_one_sided = b.lower == 0 && !contains(a, 0);
       return contains(b, 0) && !is_one_sided ? undefined : hull_of_corners(O::divide, a, b);
     }
 

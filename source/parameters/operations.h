@@ -58,7 +58,8 @@ namespace ersatz::internal
     return static_cast<double>(index) == key ? index + 1 : 0;
   }
 
-  /// The meaning of the operations with one operand (which ignore @p b) or two.
+  /// The meaning of the operations with one operand (which ignore @p b) or two. Adding 0 turns -0
+  /// into 0 where its sign would show: neither users nor intervals tell the two apart.
   [[gnu::always_inline]] inline double
   compute(Operation operation, double a, double b)
   {
@@ -71,11 +72,11 @@ namespace ersatz::internal
         case Operation::multiply:
           return a * b;
         case Operation::divide:
-          return a / b;
+          return a / (b + 0.);
         case Operation::negate:
           return -a;
         case Operation::power:
-          return std::pow(a, b);
+          return std::pow(a + 0., b);
         case Operation::sin:
           return std::sin(a);
         case Operation::cos:
@@ -99,7 +100,7 @@ namespace ersatz::internal
         case Operation::max:
           return b < a || std::isnan(a) ? a : b;
         case Operation::atan2:
-          return std::atan2(a, b);
+          return std::atan2(a + 0., b + 0.);
         case Operation::less:
           return a < b;
         case Operation::less_equal:

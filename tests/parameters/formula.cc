@@ -239,6 +239,12 @@ namespace ersatz::tests
       EXPECT_TRUE(std::isnan(value_of(text))) << text;
   }
 
+  TEST(FormulaProgram, ZeroHasNoSign)
+  {
+    EXPECT_EQ(value_of("exp(-1/max(0, -(a - 3)))"), 0);
+    EXPECT_GT(value_of("atan2(-(a - 3), b)"), 3);
+  }
+
   TEST(FormulaProgram, RefusesArraysOfTheWrongShape)
   {
     EXPECT_THAT([] { return evaluate(b, {1.}); }, is_refused_with("2 parameters"));
