@@ -15,9 +15,6 @@ namespace ersatz
 {
   namespace
   {
-    constexpr double       default_tolerance = 1e-4;
-    constexpr unsigned int default_max_size  = 500;
-
     /// One build, stage by stage.
     class Builder
     {

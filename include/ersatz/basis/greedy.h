@@ -6,6 +6,10 @@
 
 namespace ersatz
 {
+  /// What BasisOptions::tolerance and BasisOptions::n_max_vectors are unless they are set.
+  inline constexpr double       default_tolerance = 1e-4;
+  inline constexpr unsigned int default_max_size  = 500;
+
   /// A basis, and the system projected on it.
   struct ReducedBasis
   {

@@ -29,6 +29,7 @@ namespace ersatz
     /// By default the reduced solve, where the model has it.
     std::optional<Method> method;
 
+    /// Without them, the answers' lists of bounds are empty and Answer::error_bound is infinite.
     bool bounds = true;
 
     /// Whether points outside the parameter ranges are allowed.
@@ -38,10 +39,12 @@ namespace ersatz
     bool dual_correction = true;
 
     /// Keeps the whole basis in double precision in batches too, as single points always do, so
-    /// that the answers are smooth functions of the parameters.
+    /// that the answers are smooth functions of the parameters; and makes the bounds continuous.
     bool smooth = false;
 
-    /// If set, each point is answered by the cheapest method whose bound is at most this.
+    /// If set, each point is answered by the network where its bound is at most this, else by the
+    /// reduced solve, whose bound may still be larger. Unless `method` names the first stage, the
+    /// network is left out if it meets the tolerance in less than a quarter of the box.
     std::optional<double> tolerance;
 
     /// For batches; 0 takes all cores. The answers do not depend on it.
@@ -104,6 +107,7 @@ namespace ersatz
   class Model
   {
   public:
+    /// @throws ExcInvalidInput if the parts do not fit together.
     explicit Model(ModelContents contents);
 
     /// @throws ExcInvalidInput if the file is missing, damaged or of a newer format.

@@ -52,7 +52,7 @@ namespace ersatz
     /// Null where the problem neither separates nor interpolates.
     std::shared_ptr<const ReducedModel> reduced;
 
-    /// May be null.
+    /// May be null. With a reduced model it may give only the leading coefficients.
     std::shared_ptr<const NeuralSurrogate> network;
 
     /// Used where there is no reduced model.

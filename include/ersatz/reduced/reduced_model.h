@@ -80,6 +80,11 @@ namespace ersatz
     [[nodiscard]] Matrix
     solve(ConstView points, std::optional<std::size_t> n_vectors = {}) const;
 
+    /// The same on the whole basis, but in single precision at the points of a batch where its
+    /// error is small beside the model's.
+    [[nodiscard]] Matrix
+    solve_quickly(ConstView points) const;
+
     /// The certificates of the Galerkin solutions on the whole basis.
     [[nodiscard]] std::vector<Certificate>
     certify(ConstView points) const;

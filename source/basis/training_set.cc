@@ -1,0 +1,94 @@
+#include "basis/training_set.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace ersatz
+{
+  bool
+  is_settled(const Certificate &certificate)
+  {
+    return certificate.residual <= 2 * certificate.rounding;
+  }
+
+  TrainingSet::TrainingSet(Communicator all_ranks, std::size_t n_parameters, Score score_function)
+    : ranks(std::move(all_ranks))
+    , score(std::move(score_function))
+    , points(0, n_parameters)
+  {}
+
+  void
+  TrainingSet::add(ConstView new_points)
+  {
+    for (std::size_t index = size(); index < size() + new_points.n_rows; ++index)
+      if (index % ranks.size() == ranks.rank())
+        own.push_back({index, std::numeric_limits<double>::infinity(), std::nullopt});
+    points.append_rows(new_points);
+  }
+
+  std::size_t
+  TrainingSet::size() const
+  {
+    return points.n_rows();
+  }
+
+  void
+  TrainingSet::rescore(const ReducedModel &model, const std::vector<Entry *> &stale)
+  {
+    Matrix chosen(0, points.n_columns());
+    for (const Entry *entry : stale)
+      chosen.append_rows(points.view().rows(entry->index, 1));
+    const std::vector<Certificate> certificates = model.certify(chosen);
+    for (std::size_t i = 0; i < stale.size(); ++i)
+      {
+        // Scores that differ only by rounding become equal, so that units do not break ties.
+        stale[i]->score     = static_cast<float>(score(stale[i]->index, certificates[i]));
+        stale[i]->scored_at = model.basis_size();
+      }
+  }
+
+  TrainingSet::Candidate
+  TrainingSet::find_worst(const ReducedModel &model, bool lazy)
+  {
+    const auto is_worse = [](const Entry &a, const Entry &b) {
+      return a.score > b.score || (a.score == b.score && a.index < b.index);
+    };
+    std::sort(own.begin(), own.end(), is_worse);
+
+    Entry                worst{size(), -1, std::nullopt};
+    std::vector<Entry *> stale;
+    for (auto next = own.begin(); next != own.end() && (!lazy || is_worse(*next, worst));)
+      {
+        const auto first = next;
+        for (stale.clear(); next != own.end() && stale.size() < 32; ++next)
+          if (next->scored_at != model.basis_size())
+            stale.push_back(&*next);
+        rescore(model, stale);
+        worst = std::min(worst, *std::min_element(first, next, is_worse), is_worse);
+      }
+
+    const double highest = ranks.max(worst.score);
+    const auto   index   = static_cast<std::size_t>(
+      ranks.min(static_cast<double>(worst.score == highest ? worst.index : size())));
+    if (index == size())
+      return {};
+    return {index, Vector(points.row(index), points.row(index + 1)), highest};
+  }
+
+  double
+  TrainingSet::share_above(double limit, std::size_t first) const
+  {
+    const auto count = std::count_if(own.begin(), own.end(), [&](const Entry &entry) {
+      return entry.index >= first && entry.score > limit;
+    });
+    return ranks.sum(static_cast<double>(count)) / static_cast<double>(size() - first);
+  }
+
+  void
+  TrainingSet::retire(std::size_t index)
+  {
+    own.erase(std::remove_if(own.begin(), own.end(),
+                             [&](const Entry &entry) { return entry.index == index; }),
+              own.end());
+  }
+} // namespace ersatz

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <ersatz/reduced/reduced_model.h>
+#include <ersatz/system/communicator.h>
+
+namespace ersatz
+{
+  /// Whether a residual is mostly rounding, so that no basis could improve on it.
+  [[nodiscard]] bool
+  is_settled(const Certificate &certificate);
+
+  /// The points among which a greedy search looks for the worst. All ranks hold all points, and
+  /// each scores its share. The functions that score are collective.
+  class TrainingSet
+  {
+  public:
+    /// How badly the point of this number needs a new vector.
+    using Score = std::function<double(std::size_t, const Certificate &)>;
+
+    TrainingSet(Communicator all_ranks, std::size_t n_parameters, Score score_function);
+
+    void
+    add(ConstView new_points);
+
+    struct Candidate
+    {
+      std::size_t index = 0;
+      Vector      point;
+      double      score = 0;
+    };
+
+    /**
+     * The point with the highest score. A @p lazy search stops at the points whose earlier scores
+     * are below the best new one, as if scores never rose.
+     */
+    [[nodiscard]] Candidate
+    find_worst(const ReducedModel &model, bool lazy);
+
+    /// The share of the points from number @p first on whose latest scores exceed @p limit.
+    [[nodiscard]] double
+    share_above(double limit, std::size_t first = 0) const;
+
+    /// Gives a point the score zero for good.
+    void
+    retire(std::size_t index);
+
+    [[nodiscard]] std::size_t
+    size() const;
+
+  private:
+    struct Entry
+    {
+      std::size_t index;
+      double      score;
+
+      /// The basis size at which the score was found.
+      std::optional<std::size_t> scored_at;
+    };
+
+    void
+    rescore(const ReducedModel &model, const std::vector<Entry *> &stale);
+
+    Communicator       ranks;
+    Score              score;
+    Matrix             points;
+    std::vector<Entry> own;
+  };
+} // namespace ersatz

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "model/prepared_model.h"
+#include "reduced/reduced_block.h"
+
+namespace ersatz
+{
+  /// Rows of a batch that are answered together.
+  struct RowSet
+  {
+    PerLane<std::size_t> rows;
+    std::size_t          size = 0;
+  };
+
+  /// What is asked of all points of a batch.
+  struct Request
+  {
+    const PreparedModel     &model;
+    ConstView                points;
+    const AnswerViews       &answers;
+    const EvaluationOptions &options;
+
+    /// What is computed, for the caller or on the way to something else.
+    bool needs_output_bounds = options.bounds && answers.output_bounds.data != nullptr;
+    bool needs_bounds        = needs_output_bounds || options.tolerance ||
+                        (options.bounds && answers.error_bounds.data != nullptr);
+    bool needs_outputs =
+      needs_output_bounds || answers.outputs.data != nullptr || answers.gradients.data != nullptr;
+  };
+
+  /// One method's answers for some rows of a batch.
+  class ModelBlock
+  {
+  public:
+    /// @throws ExcInvalidPoint for the first row that is not finite, out of range or ill posed.
+    ModelBlock(const Request &batch, const RowSet &row_set, Method answering_method);
+
+    /// Only if the request needs bounds.
+    [[nodiscard]] double
+    error_bound(std::size_t lane) const;
+
+    /// Writes the answers into the caller's memory.
+    /// @throws ExcInvalidPoint if one of them is not finite, unless it @p is_provisional.
+    void
+    deliver(bool is_provisional = false);
+
+  private:
+    [[nodiscard]] View
+    gather_points();
+
+    ReducedBlock &
+    reduced();
+
+    void
+    check_point(std::size_t lane);
+
+    [[noreturn]] void
+    refuse(std::size_t lane, const char *cause) const;
+
+    void
+    find_coefficients();
+    void
+    evaluate_outputs();
+    void
+    apply_calibrated_estimates();
+    void
+    bound_output(std::size_t output);
+    void
+    differentiate(std::size_t output, View gradient);
+
+    [[nodiscard]] bool
+    is_corrected(std::size_t output) const;
+
+    void
+    scatter(ConstView block, View target) const;
+
+    const Request       &request;
+    const PreparedModel &model;
+    const RowSet        &rows;
+    const Method         method;
+    Workspace            workspace;
+    const ConstView      points;
+    const ConstView      table;
+
+    std::optional<ReducedBlock> reduced_block;
+    const Certificate          *certificates = nullptr;
+
+    ConstView              coefficients;
+    View                   network_results;
+    OutputEvaluator::State state;
+    View                   outputs;
+
+    /// The error bound, then the outputs' bounds.
+    View bounds;
+  };
+} // namespace ersatz

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "reduced/workspace.h"
+
+#include <hwy/aligned_allocator.h>
+#include <hwy/base.h>
+
+namespace ersatz
+{
+  /**
+   * The lower triangles of the Q operator terms, in the order in which the kernel reads them: in
+   * panels of 8 rows, each in tiles of 4 columns, each term by term and then column by column.
+   */
+  template <typename Number>
+  struct PackedOperator
+  {
+    static constexpr std::size_t panel_rows   = 8;
+    static constexpr std::size_t tile_columns = 4;
+
+    /// Entry (i, j) of term q is terms(i, j * n_terms + q).
+    PackedOperator(ConstView terms, std::size_t n_terms);
+
+    /// Where row @p i of the first term begins in the tile whose first column is @p j.
+    [[nodiscard]] std::size_t
+    offset(std::size_t i, std::size_t j) const
+    {
+      const std::size_t panel = i / panel_rows;
+      return (panel_rows * panel * (panel + 1) / 2 + j) * panel_rows * scales.size() +
+             i % panel_rows;
+    }
+
+    /// The powers of two that the terms were divided by, to fit any precision's range.
+    Vector                              scales;
+    hwy::AlignedFreeUniquePtr<Number[]> entries;
+  };
+
+  /// Solves with sum_q theta_q A_q in each lane of a block, by Cholesky factorisation. A lane whose
+  /// matrix is not positive definite gets NaN.
+  template <typename Number>
+  struct BlockSolver
+  {
+    /// For the leading @p n_unknowns. Only if @p keep may solve() be called more than once.
+    BlockSolver(const PackedOperator<Number> &terms,
+                ConstView                     coefficients,
+                std::size_t                   n_unknowns,
+                bool                          keep,
+                Workspace                    &workspace);
+
+    /// Replaces the leading rows of @p sides by the solution, and any others by zero.
+    void
+    solve(View sides);
+
+    const PackedOperator<Number> &packed;
+    ConstView                     theta;
+    std::size_t                   size;
+
+    /// How many numbers a lane's factor takes if it is kept, else zero.
+    std::size_t kept_size = 0;
+    bool        factored  = false;
+    Number     *factors   = nullptr;
+    Number     *scratch   = nullptr;
+  };
+} // namespace ersatz

@@ -1,0 +1,311 @@
+#include "reduced/reduced_block.h"
+
+#include "reduced/block_algebra.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace ersatz
+{
+  namespace
+  {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    constexpr double epsilon  = std::numeric_limits<double>::epsilon();
+
+    /// The share of a squared residual norm that may be given away for taking fewer rows.
+    constexpr double default_slack = 0.05;
+
+    /// The basis vectors lie in the span of the representers to better than this.
+    constexpr double span_margin = 1.0002;
+
+    /// a / b for a bound a and a divisor that ought to be positive.
+    double
+    quotient(double a, double b)
+    {
+      return b > 0 && a < infinity ? a / b : infinity;
+    }
+
+    /// The energies from which a relative bound is found.
+    struct Energies
+    {
+      /// f(v), if it equals a(u, v) in the norm that counts; else zero.
+      double work;
+      double squared_norm;
+      double rounding;
+    };
+
+    double
+    relative_bound(const Certificate &certificate, const Energies &energies)
+    {
+      const double largest     = energies.squared_norm + energies.rounding;
+      const double smallest    = std::max(0.0, energies.squared_norm - energies.rounding);
+      const double work        = std::abs(energies.work) - energies.rounding;
+      const double solution    = std::max(std::sqrt(smallest) - certificate.absolute_bound,
+                                       work > 0 ? work / std::sqrt(largest) : 0);
+      const bool   all_is_zero = smallest == 0 && certificate.absolute_bound < infinity &&
+                               certificate.residual <= 3 * certificate.rounding;
+      return all_is_zero ? 0 : quotient(certificate.absolute_bound, solution);
+    }
+  } // namespace
+
+  ReducedModel::Prepared::Prepared(const ReducedOperators &source)
+    : operators(source)
+    , operator_coefficients(source.operator_coefficients)
+    , stability({source.coercivity, source.continuity})
+    , primal(source.primal,
+             source.lifting_coefficients,
+             source.lifting_sizes,
+             source.operator_coefficients.size())
+    , outputs(source.outputs.size())
+  {
+    if (source.single_precision_limit > 0)
+      packed_in_single.emplace(primal.basis_terms(), primal.n_terms);
+    FormulaTable table;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      {
+        const OutputSensitivity &output = source.outputs[i];
+        outputs[i].dual_norm            = table.add(output.dual_norm);
+        outputs[i].rounding             = table.add(output.rounding);
+        if (output.dual)
+          outputs[i].dual.emplace(output.dual->problem, std::vector<Formula>(), Vector(),
+                                  primal.n_terms);
+        has_duals |= output.dual.has_value();
+      }
+    sensitivities = table.compile();
+  }
+
+  ReducedBlock::ReducedBlock(const ReducedModel &model,
+                             ConstView           points,
+                             bool                smooth,
+                             Workspace          &memory)
+    : prepared(model.prepared())
+    , workspace(memory)
+    , slack(smooth ? 0 : default_slack)
+    , primal(prepared.primal,
+             points,
+             evaluate_block(prepared.operator_coefficients, points, memory),
+             memory)
+  {}
+
+  ConstView
+  ReducedBlock::coefficients() const
+  {
+    return primal.coefficients;
+  }
+
+  ConstView
+  ReducedBlock::stability()
+  {
+    if (stability_bounds.n_rows == 0)
+      stability_bounds = evaluate_block(prepared.stability, primal.points, workspace);
+    return stability_bounds;
+  }
+
+  double
+  ReducedBlock::coercivity(std::size_t lane)
+  {
+    return stability()(0, lane);
+  }
+
+  void
+  ReducedBlock::need_products()
+  {
+    if (!has_products)
+      primal.form_all_products();
+    has_products = true;
+  }
+
+  void
+  ReducedBlock::assign(ConstView basis_coefficients)
+  {
+    copy_block(basis_coefficients, primal.basis_coefficients());
+  }
+
+  void
+  ReducedBlock::solve(std::size_t n_vectors, bool for_derivatives)
+  {
+    primal.solve(n_vectors, for_derivatives);
+    is_galerkin = n_vectors == prepared.primal.basis_size;
+  }
+
+  void
+  ReducedBlock::solve_quickly()
+  {
+    const std::size_t size = prepared.primal.basis_size;
+    if (!prepared.packed_in_single || workspace.width == 1)
+      return solve(size, false);
+
+    const View result = primal.basis_coefficients();
+    primal.assemble_load(result);
+    BlockSolver<float>(*prepared.packed_in_single, primal.theta, size, false, workspace)
+      .solve(result);
+
+    const ConstView       bounds  = stability();
+    const PerLane<double> squares = sum_of_products(result, result);
+    PerLane<bool>         accurate;
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
+      accurate[lane] =
+        bounds(1, lane) <= prepared.operators.single_precision_limit * bounds(0, lane) &&
+        squares[lane] > 1e-40 && squares[lane] < 1e40;
+    if (std::all_of(accurate.begin(), accurate.begin() + workspace.width, [](bool a) { return a; }))
+      return;
+
+    const View in_single = workspace.block(size);
+    copy_block(result, in_single);
+    primal.solve(size, false);
+    for (std::size_t i = 0; i < size; ++i)
+      for (std::size_t lane = 0; lane < workspace.width; ++lane)
+        if (accurate[lane])
+          result(i, lane) = in_single(i, lane);
+  }
+
+  void
+  ReducedBlock::remove_constants(PerLane<double> &energies) const
+  {
+    Workspace  memory(workspace.width);
+    const View with_constant = memory.block(1), of_constant = memory.block(1);
+    multiply_block(as_row(prepared.operators.constant_terms), primal.products, with_constant);
+    multiply_block(as_row(prepared.operators.constant_energies), primal.theta, of_constant);
+    for (std::size_t lane = 0; lane < memory.width; ++lane)
+      if (of_constant(0, lane) > 0)
+        energies[lane] -= with_constant(0, lane) * with_constant(0, lane) / of_constant(0, lane);
+  }
+
+  const PerLane<Certificate> &
+  ReducedBlock::certify()
+  {
+    need_products();
+    const PreparedProblem &problem = prepared.primal;
+    const std::size_t      n_all   = problem.terms.n_rows;
+    const ConstView        w       = primal.coefficients;
+
+    const View tested = workspace.block(is_galerkin ? problem.n_liftings : n_all);
+    const View load   = workspace.block(n_all);
+    multiply_block(problem.terms.rows(0, tested.n_rows), primal.products, tested);
+    multiply_block(problem.terms.columns(0, problem.n_loads), primal.products, load);
+    const PerLane<double> defects = sum_of_products(tested, w), works = sum_of_products(load, w);
+    const PerLane<double> sizes = sum_of_magnitudes(problem.sizes, w);
+
+    const ConstView on_basis = tested.rows(problem.n_liftings, tested.n_rows - problem.n_liftings);
+    PerLane<double> seen     = sum_of_products(on_basis, on_basis), energies;
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
+      {
+        seen[lane] *= span_margin;
+        energies[lane] = works[lane] - defects[lane];
+      }
+    residuals = primal.residual_norms(seen, slack);
+
+    const bool ignores_constants = !prepared.operators.constant_energies.empty();
+    if (ignores_constants)
+      remove_constants(energies);
+    const bool work_is_energy = problem.n_liftings == 0 && !ignores_constants;
+
+    const ConstView bounds = stability();
+    sensitivities          = evaluate_block(prepared.sensitivities, primal.points, workspace);
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
+      {
+        Certificate &result   = certificates[lane];
+        result.residual       = residuals[lane].upper_bound;
+        result.rounding       = residuals[lane].floor;
+        result.coercivity     = bounds(0, lane);
+        result.absolute_bound = quotient(result.residual, std::sqrt(result.coercivity));
+        result.norm           = std::sqrt(std::max(0.0, energies[lane]));
+        result.defect         = defects[lane];
+        result.size           = sizes[lane];
+        result.relative_bound =
+          relative_bound(result, {work_is_energy ? works[lane] : 0, energies[lane],
+                                  2 * residuals[lane].rounding * sizes[lane] +
+                                    16 * epsilon * std::abs(works[lane])});
+      }
+    return certificates;
+  }
+
+  double
+  ReducedBlock::dual_norm(std::size_t output, std::size_t lane) const
+  {
+    return prepared.outputs[output].dual_norm(sensitivities, lane);
+  }
+
+  void
+  ReducedBlock::bound_output(std::size_t output, bool is_compliance, double *bounds) const
+  {
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
+      {
+        const Certificate &certificate = certificates[lane];
+        const double       squared     = certificate.absolute_bound * certificate.absolute_bound;
+        bounds[lane] = prepared.outputs[output].rounding(sensitivities, lane) * certificate.size;
+        if (is_compliance)
+          bounds[lane] += std::max(std::abs(certificate.defect + squared), -certificate.defect) +
+                          residuals[lane].rounding * certificate.size;
+        else
+          bounds[lane] +=
+            quotient(dual_norm(output, lane) * certificate.residual, certificate.coercivity);
+      }
+  }
+
+  void
+  ReducedBlock::correct(std::size_t output, double *values, double *bounds)
+  {
+    need_products();
+    const PreparedProblem &problem = *prepared.outputs[output].dual;
+    Workspace              memory(workspace.width);
+    ProblemBlock           dual(problem, primal.points, primal.theta, memory);
+    dual.solve(problem.basis_size, false);
+
+    const View tested = memory.block(problem.basis_size);
+    multiply_block(prepared.operators.outputs[output].dual->coupling, primal.products, tested);
+    const PerLane<double> corrections = sum_of_products(tested, dual.coefficients);
+    for (std::size_t lane = 0; lane < memory.width; ++lane)
+      values[lane] += corrections[lane];
+    if (bounds == nullptr)
+      return;
+
+    dual.form_all_products();
+    const PerLane<ResidualNorm> norms = dual.residual_norms({}, slack);
+    const PerLane<double>       sizes = sum_of_magnitudes(problem.sizes, dual.coefficients);
+    for (std::size_t lane = 0; lane < memory.width; ++lane)
+      {
+        const Certificate &certificate = certificates[lane];
+        bounds[lane] =
+          quotient(certificate.residual * norms[lane].upper_bound, certificate.coercivity) +
+          residuals[lane].rounding * sizes[lane] +
+          prepared.outputs[output].rounding(sensitivities, lane) * certificate.size;
+      }
+  }
+
+  void
+  ReducedBlock::pull_back_correction(std::size_t                   output,
+                                     const ProblemBlock::Adjoints &adjoints,
+                                     View                          gradient)
+  {
+    const PreparedProblem &problem  = *prepared.outputs[output].dual;
+    const ConstView        coupling = prepared.operators.outputs[output].dual->coupling;
+    Workspace              memory(workspace.width);
+    ProblemBlock           dual(problem, primal.points, primal.theta, memory);
+    dual.solve(problem.basis_size, true);
+    primal.pull_back_products(coupling, dual.coefficients, adjoints);
+
+    const ProblemBlock::Adjoints dual_adjoints = dual.make_adjoints(adjoints.theta, memory);
+    multiply_block(coupling, primal.products, dual_adjoints.coefficients);
+    dual.pull_back_solve(dual_adjoints, gradient);
+  }
+
+  void
+  ReducedBlock::pull_back(ConstView                  by_coefficients,
+                          std::optional<std::size_t> corrected_output,
+                          View                       gradient)
+  {
+    Workspace                    memory(workspace.width);
+    const ProblemBlock::Adjoints adjoints =
+      primal.make_adjoints(memory.zeros(primal.theta.n_rows), memory);
+    copy_block(by_coefficients, adjoints.coefficients);
+    if (corrected_output)
+      {
+        need_products();
+        pull_back_correction(*corrected_output, adjoints, gradient);
+      }
+    primal.pull_back_solve(adjoints, gradient);
+    add_pull_back(prepared.operator_coefficients, primal.points, adjoints.theta, gradient);
+  }
+} // namespace ersatz

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "reduced/problem_block.h"
+
+#include <ersatz/reduced/reduced_model.h>
+
+namespace ersatz
+{
+  struct ReducedModel::Prepared
+  {
+    explicit Prepared(const ReducedOperators &source);
+
+    struct Output
+    {
+      TableEntry                     dual_norm;
+      TableEntry                     rounding;
+      std::optional<PreparedProblem> dual;
+    };
+
+    const ReducedOperators &operators;
+    const FormulaProgram    operator_coefficients;
+
+    /// The coercivity and the continuity bound.
+    const FormulaProgram  stability;
+    const PreparedProblem primal;
+
+    /// Only where single precision is worth trying.
+    std::optional<PackedOperator<float>> packed_in_single;
+
+    std::vector<Output> outputs;
+    FormulaProgram      sensitivities;
+    bool                has_duals = false;
+  };
+
+  /// The reduced model at a block of points. It lives no longer than its workspace.
+  class ReducedBlock
+  {
+  public:
+    /// With @p smooth, bounds take all rows of their factors, and are continuous functions.
+    ReducedBlock(const ReducedModel &model, ConstView points, bool smooth, Workspace &memory);
+
+    /// The liftings' coefficients, then the basis vectors'.
+    [[nodiscard]] ConstView
+    coefficients() const;
+
+    [[nodiscard]] double
+    coercivity(std::size_t lane);
+
+    /// Takes any coefficients of the basis vectors. One of this and the two solves comes first.
+    void
+    assign(ConstView basis_coefficients);
+
+    /// On the leading @p n_vectors. Only if @p for_derivatives may pull_back() follow.
+    void
+    solve(std::size_t n_vectors, bool for_derivatives);
+
+    /// In single precision in the lanes for which that is accurate enough, else in double.
+    void
+    solve_quickly();
+
+    /// Computes the certificates, which the bounds of outputs need.
+    const PerLane<Certificate> &
+    certify();
+
+    /// An upper bound of the X'-norm of a linear @p output's functional.
+    [[nodiscard]] double
+    dual_norm(std::size_t output, std::size_t lane) const;
+
+    /// The @p bounds of the compliance f(v), or of another linear @p output without correction.
+    void
+    bound_output(std::size_t output, bool is_compliance, double *bounds) const;
+
+    /// Adds its dual correction to the @p values of an @p output that has a dual problem, and sets
+    /// the @p bounds of the sum unless they are null.
+    void
+    correct(std::size_t output, double *values, double *bounds);
+
+    /**
+     * Adds to @p gradient the derivatives by the parameters that a function has through the
+     * coefficients, given those by the coefficients; and the derivatives of the dual correction of
+     * @p corrected_output.
+     */
+    void
+    pull_back(ConstView                  by_coefficients,
+              std::optional<std::size_t> corrected_output,
+              View                       gradient);
+
+  private:
+    ConstView
+    stability();
+
+    void
+    need_products();
+
+    /// The squared norm of v less the best constant, from its @p energies a(v, v).
+    void
+    remove_constants(PerLane<double> &energies) const;
+
+    void
+    pull_back_correction(std::size_t output, const ProblemBlock::Adjoints &adjoints, View gradient);
+
+    const ReducedModel::Prepared &prepared;
+    Workspace                    &workspace;
+    const double                  slack;
+    ProblemBlock                  primal;
+
+    /// Whether the residual vanishes on the basis, up to rounding.
+    bool is_galerkin  = false;
+    bool has_products = false;
+
+    ConstView             stability_bounds;
+    ConstView             sensitivities;
+    PerLane<ResidualNorm> residuals;
+    PerLane<Certificate>  certificates;
+  };
+} // namespace ersatz
