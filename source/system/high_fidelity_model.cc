@@ -49,6 +49,21 @@ namespace ersatz
     return result;
   }
 
+  Quantity
+  project_terms(const std::vector<FunctionalTerm> &terms,
+                ConstView                          basis,
+                const Communicator                &communicator)
+  {
+    Quantity quantity;
+    for (const FunctionalTerm &term : terms)
+      {
+        Vector functional = apply_locally(term, basis);
+        communicator.sum(functional.data(), functional.size());
+        quantity.push_back({term.coefficient, std::move(functional), term.constant});
+      }
+    return quantity;
+  }
+
   std::pair<double, double>
   HighFidelityModel::energy_norms(const Vector &, const Vector &error, const Vector &solution)
   {
@@ -72,14 +87,8 @@ namespace ersatz
         return result;
       }
 
-    result.kind        = output.kind;
-    Quantity &quantity = result.quantities.emplace_back();
-    for (const FunctionalTerm &term : output.terms)
-      {
-        Vector functional = apply_locally(term, basis);
-        partition().communicator.sum(functional.data(), functional.size());
-        quantity.push_back({term.coefficient, std::move(functional), term.constant});
-      }
+    result.kind       = output.kind;
+    result.quantities = {project_terms(output.terms, basis, partition().communicator)};
     return result;
   }
 } // namespace ersatz

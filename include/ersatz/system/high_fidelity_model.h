@@ -45,6 +45,12 @@ namespace ersatz
                    const Vector              &solution,
                    const Communicator        &communicator);
 
+  /// @p terms as a function of the coefficients of the rows of @p basis. Collective.
+  [[nodiscard]] Quantity
+  project_terms(const std::vector<FunctionalTerm> &terms,
+                ConstView                          basis,
+                const Communicator                &communicator);
+
   /// The coefficient of each of @p terms.
   template <typename Term>
   [[nodiscard]] std::vector<Formula>
