@@ -30,7 +30,7 @@ namespace ersatz
     public:
       explicit Fingerprint(HighFidelityModel &high_fidelity)
         : ranks(high_fidelity.partition().communicator)
-        , probe(probe_vectors(high_fidelity.layout(), 1))
+        , probe(probe_vector(high_fidelity.layout()))
         , point(high_fidelity.space().size())
       {
         const Matrix points = random_points(high_fidelity.space(), 1, 0);

@@ -1,6 +1,7 @@
 #include "basis/assembly.h"
 #include "basis/pod.h"
 #include "basis/resumable_greedy.h"
+#include "basis/solve_memory.h"
 
 #include <ersatz/basis/checkpoint.h>
 #include <ersatz/basis/network_training.h>
@@ -66,7 +67,7 @@ namespace ersatz
       [[nodiscard]] std::size_t
       n_snapshots() const
       {
-        return options.network.n_snapshots.value_or(default_n_snapshots(model));
+        return options.network.n_snapshots.value_or(default_n_snapshots(model, system == nullptr));
       }
 
       /// All the options that the model depends on before it is trained.
@@ -153,8 +154,9 @@ namespace ersatz
       [[nodiscard]] ReducedBasis
       certified_pod_basis(const Pod &pod) const
       {
-        const double tolerance = options.basis.tolerance.value_or(default_tolerance);
-        std::size_t  n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
+        const SolveMemory memory(*system, options);
+        const double      tolerance = options.basis.tolerance.value_or(default_tolerance);
+        std::size_t       n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
         while (true)
           {
             ReducedBasis basis      = project_system(*system, with_liftings(pod, n_modes), options);

@@ -1,6 +1,7 @@
 #include "basis/resumable_greedy.h"
 
 #include "basis/journal.h"
+#include "basis/solve_memory.h"
 
 #include <ersatz/basis/checkpoint.h>
 
@@ -86,9 +87,12 @@ namespace ersatz
       start = journal->read(
         options.basis.n_max_vectors.value_or(std::numeric_limits<unsigned int>::max()));
     journal->write(start.vectors, start.history);
+    if (const std::size_t n_vectors = start.vectors.n_rows(); n_vectors > 0)
+      report(options.progress, {"Resuming", 1, std::to_string(n_vectors) + " basis vectors kept"});
     start.on_new_vector = [&](ConstView vectors, ConstView history) {
       journal->write(vectors, history);
     };
+    const SolveMemory memory(system, options);
     return greedy(system, options, start);
   }
 } // namespace ersatz

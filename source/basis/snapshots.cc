@@ -59,13 +59,13 @@ namespace ersatz
   } // namespace
 
   std::size_t
-  default_n_snapshots(const HighFidelityModel &high_fidelity)
+  default_n_snapshots(const HighFidelityModel &high_fidelity, bool calibrates)
   {
     double n_varying = 0;
     for (const Parameter &parameter : high_fidelity.space().parameters())
       n_varying += parameter.lower < parameter.upper ? 1 : 0;
     const double n_dofs     = static_cast<double>(high_fidelity.partition().n_dofs);
-    const double useful     = 400 + 64 * n_varying * n_varying;
+    const double useful     = (calibrates ? 1500 : 400) + 64 * n_varying * n_varying;
     const double affordable = 20000 * std::pow(12000 / n_dofs, 1.5);
     return static_cast<std::size_t>(std::clamp(std::min(useful, affordable), 200.0, 20000.0));
   }
@@ -98,23 +98,29 @@ namespace ersatz
     taken.norms.resize(n_snapshots);
     taken.outputs = Matrix(n_snapshots, model.outputs().size());
 
+    double n_recalled = 0;
     side_by_side(ranks, n_snapshots, [&](std::size_t index) {
-      take(index);
+      n_recalled += take(index) ? 1 : 0;
       report_share(options.progress, "Snapshots", index, n_snapshots, ranks);
     });
     ranks.across.sum(taken.norms.data(), taken.norms.size());
     ranks.across.sum(taken.outputs.data(), taken.outputs.size());
+    if (n_recalled = ranks.across.sum(n_recalled); n_recalled > 0)
+      report(options.progress,
+             {"Snapshots", 1,
+              fmt::format("{}, of which {} from the checkpoint", n_snapshots, n_recalled)});
   }
 
-  void
+  bool
   SnapshotSet::take(std::size_t index)
   {
     // A record's numbers are the point, the outputs and the norm.
     const Vector point(taken.points.row(index), taken.points.row(index + 1));
     Vector       numbers;
     Vector       solution(model.layout().keys.size());
-    if (!journal.read(index, numbers, solution.data()) ||
-        !std::equal(point.begin(), point.end(), numbers.begin()))
+    const bool   is_recalled = journal.read(index, numbers, solution.data()) &&
+                             std::equal(point.begin(), point.end(), numbers.begin());
+    if (!is_recalled)
       {
         solution             = model.solve(point);
         const Vector outputs = model.compute_outputs(point, solution);
@@ -126,6 +132,7 @@ namespace ersatz
       }
     std::copy_n(numbers.data() + point.size(), taken.outputs.n_columns(), taken.outputs.row(index));
     taken.norms[index] = numbers.back();
+    return is_recalled;
   }
 
   void

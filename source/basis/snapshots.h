@@ -6,10 +6,11 @@
 
 namespace ersatz
 {
-  /// How many snapshots are taken unless the user says: more for more parameters, fewer for
+  /// How many snapshots are taken unless the user says: more for more parameters or if the
+  /// build @p calibrates estimates on them, fewer for
   /// dearer solves. It does not depend on the machine, so that builds repeat.
   [[nodiscard]] std::size_t
-  default_n_snapshots(const HighFidelityModel &high_fidelity);
+  default_n_snapshots(const HighFidelityModel &high_fidelity, bool calibrates);
 
   /// The model whose inner product and liftings a basis refers to: the affine system if there is
   /// one.
@@ -55,7 +56,8 @@ namespace ersatz
 
   private:
     /// Makes sure that the journal holds snapshot @p index, and enters it in the summary.
-    void
+    /// @return Whether it was there already.
+    bool
     take(std::size_t index);
 
     /// Subtracts the lifting at @p point from @p solution.

@@ -96,18 +96,28 @@ namespace ersatz
     return *sum;
   }
 
-  const LinearSolver &
-  AffineSystem::State::solver_at(const Vector &point)
+  const SparseMatrix &
+  AffineSystem::State::matrix_at(const Vector &point)
   {
     const Vector weights = weights_at(coefficients_of(operators), point);
-    if (factored_weights == weights)
-      return *solver;
+    if (matrix_weights == weights)
+      return *matrix;
 
-    factored_weights.reset();
+    is_factored = false;
     if (matrix)
       operator_sum().update(weights, *matrix);
     else
       matrix = operator_sum().make(weights);
+    matrix_weights = weights;
+    return *matrix;
+  }
+
+  const LinearSolver &
+  AffineSystem::State::solver_at(const Vector &point)
+  {
+    matrix_at(point);
+    if (is_factored)
+      return *solver;
     if (!solver)
       solver = LinearSolver::create(*partition, fixed, solver_options);
     try
@@ -118,7 +128,7 @@ namespace ersatz
       {
         throw ExcSolverFailure(fmt::format("At {}: {}", space.describe(point), failure.what()));
       }
-    factored_weights = weights;
+    is_factored = true;
     return *solver;
   }
 
@@ -137,13 +147,22 @@ namespace ersatz
   Matrix
   AffineSystem::solve_homogeneous(const Vector &point, ConstView right_sides)
   {
-    return state->solver_at(point).solve(right_sides);
+    const auto solve = [&](ConstView loads) { return state->solver_at(point).solve(loads); };
+    return state->filter ? state->filter(state->matrix_at(point), right_sides, solve)
+                         : solve(right_sides);
   }
 
   Matrix
   AffineSystem::riesz_representers(ConstView functionals)
   {
-    return riesz_solver().solve(functionals);
+    const auto solve = [&](ConstView loads) { return riesz_solver().solve(loads); };
+    return state->filter ? state->filter(inner_product(), functionals, solve) : solve(functionals);
+  }
+
+  void
+  AffineSystem::set_solve_filter(SolveFilter filter)
+  {
+    state->filter = std::move(filter);
   }
 
   std::string
@@ -161,10 +180,9 @@ namespace ersatz
               solution);
     add_terms(state->loads, state->weights_at(coefficients_of(state->loads), point), load);
 
-    const LinearSolver &solver = state->solver_at(point);
     if (!state->fixed_values.empty())
-      state->matrix->add_precise_product(as_row(solution), -1, as_row(load));
-    const Matrix free_part = solver.solve(as_row(load));
+      state->matrix_at(point).add_precise_product(as_row(solution), -1, as_row(load));
+    const Matrix free_part = solve_homogeneous(point, as_row(load));
     for (std::size_t i = 0; i < solution.size(); ++i)
       solution[i] += free_part(0, i);
     return solution;

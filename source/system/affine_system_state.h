@@ -31,8 +31,11 @@ namespace ersatz
 
     /// The operator at the point of the last solve.
     std::optional<SparseMatrix>   matrix;
-    std::optional<Vector>         factored_weights;
+    std::optional<Vector>         matrix_weights;
+    bool                          is_factored = false;
     std::unique_ptr<LinearSolver> solver;
+
+    SolveFilter filter;
 
     /// @throws ExcInvalidInput if one is not finite.
     [[nodiscard]] Vector
@@ -40,6 +43,9 @@ namespace ersatz
 
     const MatrixSum &
     operator_sum();
+
+    const SparseMatrix &
+    matrix_at(const Vector &point);
 
     const LinearSolver &
     solver_at(const Vector &point);

@@ -88,6 +88,14 @@ namespace ersatz
     [[nodiscard]] Matrix
     riesz_representers(ConstView functionals);
 
+    /// Gives a solution for each row of `loads`, by calling `solve` or from what it remembers.
+    using SolveFilter = std::function<Matrix(
+      const SparseMatrix &matrix, ConstView loads, const std::function<Matrix(ConstView)> &solve)>;
+
+    /// From now on every linear solve goes through @p filter, unless that is empty.
+    void
+    set_solve_filter(SolveFilter filter);
+
     /// Such as "CHOLMOD".
     [[nodiscard]] std::string
     solver_name();

@@ -1,0 +1,62 @@
+// Ranks: 1 3
+
+#include "basis/solve_memory.h"
+#include "support/common_folder.h"
+#include "support/refusal.h"
+#include "support/thermal_block.h"
+
+#include <ersatz/basis/checkpoint.h>
+
+namespace ersatz::tests
+{
+  namespace
+  {
+    ReductionOptions
+    resuming(const CommonFolder &folder, AffineSystem &system)
+    {
+      const Communicator &ranks = system.partition().communicator;
+      ReductionOptions    options;
+      options.ranks = RankGroups(ranks);
+      options.checkpoint =
+        std::make_shared<Checkpoint>(folder.path / "kept", system, ranks, "", true);
+      return options;
+    }
+  } // namespace
+
+  TEST(Checkpoint, KeptSolvesAreNotRepeatedOnOtherRanks)
+  {
+    const CommonFolder folder;
+    const Vector       kept_point = {1, 2, 3, 4}, other_point = {1, 2, 3, 4.001};
+    ThermalBlock       block;
+    block.solver = SolverOptions::Kind::multigrid;
+    Vector kept;
+    {
+      const auto        system = block.make();
+      const SolveMemory memory(*system, resuming(folder, *system), 0);
+      kept = Communicator(MPI_COMM_WORLD).all_gather(system->solve(kept_point));
+    }
+    CommonFolder::once([&] {
+      // Another solver would not give the same bits.
+      const auto system = ThermalBlock().make(MPI_COMM_SELF);
+      ASSERT_NE(system->solve(kept_point), kept);
+      const Vector      other = system->solve(other_point);
+      const SolveMemory memory(*system, resuming(folder, *system), 0);
+      EXPECT_EQ(system->solve(kept_point), kept);
+      EXPECT_EQ(system->solve(other_point), other);
+    });
+  }
+
+  TEST(Checkpoint, AnotherSystemOfTheSameSizeIsRefused)
+  {
+    const CommonFolder folder;
+    resuming(folder, *ThermalBlock().make());
+    ThermalBlock other_load, other_blocks, other_range;
+    other_load.source       = "1.001";
+    other_blocks.n_blocks_x = 4;
+    other_blocks.n_blocks_y = 1;
+    other_range.parameters  = "k[4] in [0.1, 11] log";
+    for (const ThermalBlock &other : {other_load, other_blocks, other_range})
+      EXPECT_THAT([&] { resuming(folder, *other.make()); }, is_refused_with("another problem"));
+    EXPECT_NO_THROW(resuming(folder, *ThermalBlock().make()));
+  }
+} // namespace ersatz::tests
