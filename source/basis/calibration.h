@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ersatz/basis/reduction.h>
+#include <ersatz/model/model_contents.h>
+
+namespace ersatz
+{
+  /// The share of fresh points that an estimate from @p n_samples covers with 95% confidence: 0.99
+  /// from 299 samples on.
+  [[nodiscard]] double
+  assured_coverage(std::size_t n_samples);
+
+  /// A value that the errors at fresh points stay below, from independent @p errors. With too few
+  /// of them for 99%, it is their largest times a factor that assumes an exponential tail.
+  [[nodiscard]] double
+  covering_value(Vector errors);
+
+  /// Estimates for the network of `reduction.model`, from the last @p n_held_out snapshots.
+  /// Collective over `reduction.ranks.all`.
+  [[nodiscard]] CalibratedEstimates
+  calibrate_estimates(const Reduction   &reduction,
+                      HighFidelityModel &high_fidelity,
+                      std::size_t        n_held_out);
+} // namespace ersatz

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ersatz/neural/training.h>
+
+namespace ersatz::neural
+{
+  /// What a run of training can afford. It depends on no clock, so that runs repeat.
+  class TrainingPlan
+  {
+  public:
+    TrainingPlan(const TrainingProblem &problem, const TrainingOptions &options);
+
+    /// The most directions of the solution that the last layer should learn.
+    [[nodiscard]] std::size_t
+    n_max_directions() const;
+
+    /// Random hidden layers, and a last layer of zeros with @p n_head_units, in which
+    /// @p n_directions are independent. Without inputs, only the last layer.
+    [[nodiscard]] std::vector<Layer>
+    make_layers(std::size_t n_inputs, std::size_t n_directions, std::size_t n_head_units) const;
+
+    /// Points per step on each process.
+    [[nodiscard]] std::size_t
+    batch_share() const;
+
+    /// The steps that the options ask for, or else those that the budget pays for.
+    [[nodiscard]] std::size_t
+    n_steps(const std::vector<Layer> &layers) const;
+
+    /// The labels worth making on each process, at @p n_operations and @p n_bytes each.
+    [[nodiscard]] std::size_t
+    n_labels(std::size_t n_steps, double n_operations, std::size_t n_bytes) const;
+
+  private:
+    const TrainingProblem &problem;
+    const TrainingOptions &options;
+
+    /// Floating-point operations, of the whole team.
+    double budget;
+    double n_weights;
+  };
+} // namespace ersatz::neural
