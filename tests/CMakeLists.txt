@@ -30,6 +30,9 @@ foreach(module IN LISTS ERSATZ_ONLINE_MODULES)
   endif()
 endforeach()
 
+# The kernels are tested with each instruction set of the processor.
+target_link_libraries(test_reduced PRIVATE hwy::hwy)
+
 add_subdirectory(project)
 
 if(ERSATZ_ONLINE_ONLY)
