@@ -42,7 +42,8 @@ endif()
 # These run the real programs, and share the models that they build.
 ersatz_find_sources(sources cli)
 ersatz_add_test_program(cli ${sources})
-target_compile_definitions(test_cli PRIVATE ERSATZ_PROGRAM_DIR="$<TARGET_FILE_DIR:ersatz_cli>")
+target_compile_definitions(test_cli PRIVATE ERSATZ_PROGRAM_DIR="$<TARGET_FILE_DIR:ersatz_cli>"
+  ERSATZ_MPIEXEC="${ERSATZ_MPIEXEC}")
 target_link_libraries(test_cli PRIVATE ersatz::online GTest::gtest_main)
 ersatz_add_mpi_test(cli 1 $<TARGET_FILE:test_cli>)
 

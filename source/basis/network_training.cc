@@ -3,6 +3,7 @@
 #include "basis/calibration.h"
 #include "basis/network_features.h"
 #include "basis/network_labels.h"
+#include "basis/training_checkpoint.h"
 
 #include <fmt/core.h>
 
@@ -144,6 +145,7 @@ namespace ersatz
                         [&](float *values, std::size_t n_values) { ranks.sum(values, n_values); }};
     if (training.go_on)
       problem.start = network_to_go_on_from(model);
+    connect_checkpoint(problem, reduction, options);
     model.record.texts["labels"] = add_labels(reduction, options.network, problem);
     choose_features(high_fidelity.structure(), model.lifting_coefficients, problem);
 

@@ -19,7 +19,8 @@ namespace ersatz
 
   namespace
   {
-    constexpr std::size_t n_validations = 50;
+    constexpr std::size_t n_validations          = 50;
+    constexpr double      seconds_between_states = 2;
 
     /// The calling thread's processor time, so that a busy machine trains longer and not worse.
     class ProcessorClock
@@ -115,7 +116,9 @@ namespace ersatz
         , head(encoder, examples)
         , learner(first_layers(), head, encoder.layout, options, problem.team)
       {
-        result.history          = Matrix(0, 4);
+        result.n_steps          = problem.resumed.n_steps;
+        result.seconds          = problem.resumed.seconds;
+        result.history          = problem.resumed.history;
         result.validation_error = std::numeric_limits<double>::infinity();
       }
 
@@ -135,12 +138,18 @@ namespace ersatz
           throw ExcSolverFailure("Training gave no network with a finite error. Lower the learning "
                                  "rate, or leave it at its default.");
 
-        best.back().weights = head.fold(best.back().weights);
-        result.network      = std::make_shared<TrainedSurrogate>(encoder.encoding, std::move(best));
+        result.network = make_surrogate(std::move(best));
         return std::move(result);
       }
 
     private:
+      [[nodiscard]] std::shared_ptr<const TrainedSurrogate>
+      make_surrogate(std::vector<Layer> layers) const
+      {
+        layers.back().weights = head.fold(layers.back().weights);
+        return std::make_shared<TrainedSurrogate>(encoder.encoding, std::move(layers));
+      }
+
       [[nodiscard]] std::vector<Layer>
       first_layers() const
       {
@@ -160,8 +169,8 @@ namespace ersatz
       std::unique_ptr<Objective>
       make_objective()
       {
-        const std::uint64_t seed =
-          derive_seed(problem.seed, "batches of process " + std::to_string(problem.team.rank));
+        const std::uint64_t seed = derive_seed(
+          problem.seed + result.n_steps, "batches of process " + std::to_string(problem.team.rank));
         if (problem.energy)
           return make_energy_objective(encoder, problem, seed);
 
@@ -210,15 +219,16 @@ namespace ersatz
 
         if (options.density < 1 && options.sparsity == TrainingOptions::Sparsity::fixed_mask)
           fix_mask();
-        checkpoint(0);
+        checkpoint(fraction_done(n_planned));
         for (std::size_t n_passed = 0; n_passed < n_validations && !result.diverged;)
           {
-            const double warm_up = std::min(1., (result.n_steps + 1) / (10 + 0.02 * n_planned));
+            const double warm_up = std::min(1., (result.n_steps - problem.resumed.n_steps + 1) /
+                                                  (10 + 0.02 * n_planned));
             const double rate    = peak_rate * warm_up * (1 - fraction_done(n_planned));
             learner.differentiate(objective, plan.batch_share());
             result.diverged = !learner.descend(rate, decay);
             ++result.n_steps;
-            result.seconds = clock.seconds(problem.team);
+            result.seconds = problem.resumed.seconds + clock.seconds(problem.team);
 
             const double fraction = fraction_done(n_planned);
             if (const auto n_due = static_cast<std::size_t>(fraction * n_validations);
@@ -227,7 +237,21 @@ namespace ersatz
                 n_passed = n_due;
                 checkpoint(fraction);
               }
+            keep_state_if_due();
           }
+      }
+
+      void
+      keep_state_if_due()
+      {
+        if (!problem.keep_state || result.diverged ||
+            result.seconds < seconds_at_last_state + seconds_between_states)
+          return;
+        seconds_at_last_state = result.seconds;
+        // Weights that have run away are of no use to a later run.
+        if (std::isfinite(learner.mean_error(examples.view().rows(0, 1))))
+          problem.keep_state(*make_surrogate(learner.layers()),
+                             {result.n_steps, result.seconds, result.history});
       }
 
       /// A network to go on from keeps the mask that it has.
@@ -293,6 +317,7 @@ namespace ersatz
       Learner                learner;
       std::vector<Layer>     best;
       TrainingResult         result;
+      double                 seconds_at_last_state = problem.resumed.seconds;
     };
   } // namespace
 

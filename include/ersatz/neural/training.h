@@ -48,6 +48,14 @@ namespace ersatz
     std::function<void(float *, std::size_t)> sum = [](float *, std::size_t) {};
   };
 
+  /// How far a run of train() has come.
+  struct TrainingState
+  {
+    std::size_t n_steps = 0;
+    double      seconds = 0;
+    Matrix      history = Matrix(0, 4);
+  };
+
   /// What to learn. It is the same on every process of a team.
   struct TrainingProblem
   {
@@ -70,6 +78,12 @@ namespace ersatz
 
     /// The network to go on from, with its inputs, factors and shape; may be null.
     std::shared_ptr<const TrainedSurrogate> start;
+
+    /// If `start` is from a run that was stopped: the part of the budget that it has used.
+    TrainingState resumed;
+
+    /// If set, it is called on the whole team every few seconds, with what a later run can resume.
+    std::function<void(const TrainedSurrogate &, const TrainingState &)> keep_state;
 
     std::uint64_t    seed = 1;
     TrainingTeam     team;
