@@ -97,7 +97,9 @@ def build(program: Path, problem: str, n_ranks: int) -> Run:
         )
         seconds = time.perf_counter() - start
         memory = max(int(file.read_text()) for file in folder.glob("*.memory"))
-        info = subprocess.check_output([str(program), "info", "problem.ersatz", "--json"], cwd=folder)
+        info = subprocess.check_output(
+            [str(program), "info", "problem.ersatz", "--json"], cwd=folder
+        )
         return Run(seconds, memory * 1024 / 1e9, json.loads(info))
 
 
@@ -120,7 +122,9 @@ def main() -> None:
     large = [build(program, BLOCK.format(n_coarse=options.coarse_cells), n) for n in (1, 2)]
 
     print("| | 1 rank | 2 ranks | Ratio |\n|---|---|---|---|")
-    print_row(f"{options.snapshots} snapshots (s)", *(r.numbers["snapshots_seconds"] for r in small))
+    print_row(
+        f"{options.snapshots} snapshots (s)", *(r.numbers["snapshots_seconds"] for r in small)
+    )
     print_row("Their POD (s)", *(r.numbers["pod_seconds"] for r in small))
     print_row(f"Build, {large[0].numbers['n_dofs']:.0f} unknowns (s)", *(r.seconds for r in large))
     for stage in ("setup", "greedy"):

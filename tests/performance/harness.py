@@ -1,0 +1,91 @@
+"""What the sections of the benchmarks share: figures, programs and processor time."""
+
+import json
+import os
+import resource
+import statistics
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Figure:
+    """One measured time, in processor seconds on one core."""
+
+    name: str
+    seconds: float
+    peer: str | None = None
+    peer_seconds: float | None = None
+
+    # The least ratio of the peer's time to ours that is aimed at.
+    target: float | None = None
+
+    # The floating-point operations that the job needs, and whether they are in single precision.
+    operations: float | None = None
+    single_precision: bool = False
+
+    # Whatever else belongs to the figure, such as errors.
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def command_seconds(*command: str | Path, n_repeats: int = 3) -> float:
+    """The median processor time of a whole command, start-up and system time included."""
+
+    def children_seconds() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    times = []
+    for _ in range(n_repeats):
+        start = children_seconds()
+        finished = subprocess.run(command, capture_output=True, text=True)
+        if finished.returncode not in (0, 3):
+            raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{finished.stderr}")
+        times.append(children_seconds() - start)
+    return statistics.median(times)
+
+
+def use_one_core() -> None:
+    """For this process and all that it starts. Call it before a peer is imported."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[name] = "1"
+
+
+@dataclass
+class Bench:
+    """Where a section finds the programs, and puts its files."""
+
+    build: Path
+    scratch: Path
+
+    # The peers' results by name. Those of an earlier run are not measured again.
+    peers: dict[str, Any]
+
+    @property
+    def ersatz(self) -> Path:
+        return self.build / "bin" / "ersatz"
+
+    def run_program(self, name: str, *arguments: str | Path) -> Any:
+        """Builds NAME_benchmark.cc if need be, runs it, and returns the JSON that it prints."""
+        target = f"{name}_benchmark"
+        output_of("cmake", "--build", self.build, "--target", target)
+        return json.loads(output_of(self.build / "tests" / "performance" / target, *arguments))
+
+    def peer(self, name: str, measure: Callable[[], Any]) -> Any:
+        if name not in self.peers:
+            self.peers[name] = measure()
+        return self.peers[name]
+
+    @cached_property
+    def peak(self) -> float:
+        """Operations per second in double precision. Single precision has twice as many."""
+        return float(self.run_program("peak"))
