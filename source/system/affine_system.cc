@@ -235,17 +235,28 @@ namespace ersatz
   AffineSystem::energy_norms(const Vector &point, const Vector &error, const Vector &solution)
   {
     state->operator_sum();
-    const Vector weights = state->weights_at(coefficients_of(state->operators), point);
-    Matrix       both(as_row(error));
+    return energy_norms_of(state->operators,
+                           state->weights_at(coefficients_of(state->operators), point),
+                           state->ignores_constants, error, solution);
+  }
+
+  std::pair<double, double>
+  energy_norms_of(const std::vector<OperatorTerm> &terms,
+                  const Vector                    &weights,
+                  bool                             ignores_constants,
+                  const Vector                    &error,
+                  const Vector                    &solution)
+  {
+    Matrix both(as_row(error));
     both.append_rows(as_row(solution));
-    if (state->ignores_constants)
+    if (ignores_constants)
       {
-        const double constant = best_constant(state->operators, weights, solution);
+        const double constant = best_constant(terms, weights, solution);
         for (std::size_t i = 0; i < solution.size(); ++i)
           both(1, i) -= constant;
       }
     Matrix       products;
-    const Vector squares = energies_of(state->operators, weights, both, products);
+    const Vector squares = energies_of(terms, weights, both, products);
     return {std::sqrt(std::max(squares[0], 0.)), std::sqrt(std::max(squares[1], 0.))};
   }
 } // namespace ersatz

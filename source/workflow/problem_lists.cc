@@ -106,7 +106,8 @@ namespace ersatz::internal
             refuse("\"*\" stands for all the rest. Leave out the names beside it.");
           if (unquote(name).empty())
             refuse("The name of a part of the mesh is empty. Remove the stray comma or quotes.");
-          if (name != "*")
+          where.rest = name == "*";
+          if (!where.rest)
             where.names.push_back(unquote(name));
         }
       return where;

@@ -12,6 +12,14 @@ namespace ersatz
     SparseMatrix matrix;
   };
 
+  /// HighFidelityModel::energy_norms() for the sum of @p terms with these @p weights.
+  [[nodiscard]] std::pair<double, double>
+  energy_norms_of(const std::vector<OperatorTerm> &terms,
+                  const Vector                    &weights,
+                  bool                             ignores_constants,
+                  const Vector                    &error,
+                  const Vector                    &solution);
+
   /// A lower bound alpha(y) of a(v, v; y) / (v, v)_X over all v that are zero where fixed.
   struct Coercivity
   {

@@ -1,0 +1,237 @@
+#include "fem/affine/affine_model.h"
+
+#include <ersatz/base/exceptions.h>
+#include <ersatz/parameters/formula_program.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace ersatz::fem
+{
+  namespace
+  {
+    /// An operator term costs a column of the residual per basis vector, and a load term just one.
+    constexpr std::size_t n_max_operator_sites = 100, n_max_load_sites = 1000,
+                          n_max_fixed_sites = 60;
+
+    /// The estimate over the largest error at the trial points, so that it covers nearly all
+    /// others.
+    constexpr double safety_factor = 4;
+
+    /// The share of the tolerance that interpolation may take.
+    constexpr double tolerance_share = 0.25;
+
+    /// Beyond this error of the solution, a network trained on snapshots does as well.
+    constexpr double largest_useful_error = 5e-3;
+
+    std::string
+    describe_obstacle(const Decomposition &decomposition)
+    {
+      return decomposition.origin +
+             ": the formula is no sum of products of functions of the parameters and of the "
+             "position, and " +
+             decomposition.obstacle;
+    }
+  } // namespace
+
+  /// The operator, the load and the fixed values.
+  struct AffineModel::Parts
+  {
+    Decomposition operator_form;
+    Decomposition load;
+    Decomposition fixed_values;
+
+    /// The one that cannot be decomposed, or else the least accurate; null if all are exact.
+    [[nodiscard]] const Decomposition *
+    worst() const
+    {
+      const Decomposition *result = nullptr;
+      for (const Decomposition *part : {&operator_form, &load, &fixed_values})
+        if (!part->obstacle.empty())
+          return part;
+        else if (!part->is_exact && (result == nullptr || part->error > result->error))
+          result = part;
+      return result;
+    }
+  };
+
+  AffineModel::AffineModel(const DiscreteProblem &discrete_problem,
+                           const ReferenceEnergy &reference,
+                           ExactSolver           &exact,
+                           double                 tolerance)
+    : problem(discrete_problem)
+  {
+    reference_form = reference.form();
+    inner_product  = problem.assembler().to_matrix(
+       problem.matrix_entries(reference_form, problem.parameters().center()));
+
+    build_with_interpolation(exact, tolerance);
+    if (reason.empty())
+      {
+        affine->set_inner_product(*inner_product, reference.coercivity());
+        known_structure = affine->structure();
+        add_outputs(tolerance / 100);
+      }
+    if (!reason.empty())
+      {
+        build_partial();
+        add_outputs(tolerance / 10);
+      }
+  }
+
+  AffineModel::Parts
+  AffineModel::decompose_problem(double formula_tolerance) const
+  {
+    Parts      parts;
+    const auto decompose_part = [&](const Form &form, std::size_t n_max_sites) {
+      const bool is_hopeless = parts.worst() != nullptr && !parts.worst()->obstacle.empty();
+      return decompose(form, problem.parameters(),
+                       {formula_tolerance, is_hopeless ? 0 : n_max_sites}, problem.ranks());
+    };
+    parts.operator_form = decompose_part(problem.weak.operator_form, n_max_operator_sites);
+    parts.load          = decompose_part(problem.weak.load, n_max_load_sites);
+    parts.fixed_values  = decompose_part(problem.weak.fixed_values, n_max_fixed_sites);
+    return parts;
+  }
+
+  void
+  AffineModel::start_system(const Decomposition &fixed_values)
+  {
+    const FunctionSpace &space = problem.setting.space;
+    affine =
+      std::make_unique<AffineSystem>(problem.parameters(), space.partition, problem.weak.fixed,
+                                     problem.layout, problem.solver_options);
+    if (problem.weak.ignores_constants)
+      affine->ignore_constants();
+    const Form &form = problem.weak.fixed_values;
+    for (const AffineTerm &term : fixed_values.terms)
+      affine->add_fixed_values(term.coefficient,
+                               assemble_vector(space, form, term.values(form)).vector);
+  }
+
+  void
+  AffineModel::build_whole(const Parts &parts)
+  {
+    start_system(parts.fixed_values);
+    const MatrixAssembler &assembler = problem.assembler();
+    const WeakForm        &weak      = problem.weak;
+    for (const AffineTerm &term : parts.operator_form.terms)
+      affine->add_operator(term.coefficient,
+                           assembler.to_thin_matrix(assembler.assemble(
+                             weak.operator_form, term.values(weak.operator_form))));
+    for (const AffineTerm &term : parts.load.terms)
+      affine->add_load(
+        term.coefficient,
+        assemble_vector(problem.setting.space, weak.load, term.values(weak.load)).vector);
+  }
+
+  double
+  AffineModel::measure_error(ExactSolver &exact)
+  {
+    const Matrix points = trial_points(problem.parameters(), 4, 16);
+    double       error  = 0;
+    for (std::size_t s = 0; s < points.n_rows(); ++s)
+      {
+        const Vector point = row_of(points, s), solution = exact.solve(point);
+        Vector       difference;
+        try
+          {
+            difference = affine->solve(point);
+          }
+        catch (const ExcSolverFailure &)
+          {
+            // A coarse interpolant of a positive coefficient need not be positive.
+            return 1;
+          }
+        std::transform(difference.begin(), difference.end(), solution.begin(), difference.begin(),
+                       std::minus<>());
+        const auto [of_difference, of_solution] = energy_norms_of(
+          {{1, exact.matrix_at(point)}}, {1}, problem.weak.ignores_constants, difference, solution);
+        if (of_solution > 0)
+          error = std::max(error, of_difference / of_solution);
+      }
+    return error;
+  }
+
+  void
+  AffineModel::build_with_interpolation(ExactSolver &exact, double tolerance)
+  {
+    const double target            = tolerance_share * tolerance;
+    double       formula_tolerance = target / 2;
+    for (unsigned int attempt = 0;; ++attempt)
+      {
+        const Parts          parts = decompose_problem(formula_tolerance);
+        const Decomposition *worst = parts.worst();
+        if (worst != nullptr && !worst->obstacle.empty())
+          {
+            reason = describe_obstacle(*worst);
+            return;
+          }
+        build_whole(parts);
+        if (worst == nullptr)
+          return;
+
+        // A slender body or a high contrast magnifies the formulas' error, so only solves can tell.
+        const double error =
+          std::max(safety_factor * measure_error(exact), std::min(worst->error, formula_tolerance));
+        if (error > target && worst->error <= formula_tolerance && attempt < 3)
+          {
+            formula_tolerance = std::max(1e-13, formula_tolerance * target / (3 * error));
+            continue;
+          }
+        if (error > std::max(tolerance, largest_useful_error))
+          reason = fmt::format("{}: the formula does not separate, and its interpolation leaves an "
+                               "error of about {:.2g} in the solution",
+                               worst->origin, error);
+        else
+          interpolation_note =
+            fmt::format("{} operator and {} load terms; estimated error {:.2g}",
+                        affine->operators().size(), affine->loads().size(), error);
+        affine->set_interpolation_error(std::max(error, std::numeric_limits<double>::epsilon()));
+        return;
+      }
+  }
+
+  void
+  AffineModel::build_partial()
+  {
+    const Interpolant::Limits separation_only = {0, 0};
+    Decomposition fixed_values = decompose(problem.weak.fixed_values, problem.parameters(),
+                                           {1e-8, n_max_fixed_sites}, problem.ranks());
+    const bool    has_liftings = fixed_values.obstacle.empty() && fixed_values.error <= 1e-8;
+    if (!has_liftings)
+      {
+        // Then the basis has fixed values too, and X must be definite on those.
+        fixed_values.terms.clear();
+        Vector entries = problem.matrix_entries(reference_form, problem.parameters().center());
+        for (std::size_t dof = 0; dof < problem.weak.fixed.size(); ++dof)
+          if (problem.weak.fixed[dof])
+            entries[problem.assembler().diagonal_index(dof)] *= 1.01;
+        inner_product->set_values(entries);
+      }
+    start_system(fixed_values);
+    affine->add_operator(1, *inner_product);
+    affine->set_inner_product(*inner_product, {1, 1, false});
+    interpolation_note.clear();
+
+    known_structure = {};
+    if (const Decomposition terms = decompose(problem.weak.operator_form, problem.parameters(),
+                                              separation_only, problem.ranks());
+        terms.is_exact)
+      known_structure = {coefficients_of(terms.terms), true, std::nullopt};
+    else
+      {
+        std::set<unsigned int> used;
+        for (const Integrand &integrand : problem.weak.operator_form)
+          used.merge(variables_of(integrand.formula, Operation::parameter));
+        for (const unsigned int index : used)
+          known_structure.operator_features.push_back(Formula::parameter(index));
+      }
+    if (const Decomposition terms =
+          decompose(problem.weak.load, problem.parameters(), separation_only, problem.ranks());
+        terms.is_exact && has_liftings)
+      known_structure.load_coefficients = coefficients_of(terms.terms);
+  }
+} // namespace ersatz::fem

@@ -1,0 +1,264 @@
+#include "fem/outputs/site_outputs.h"
+
+#include <ersatz/base/dense_algebra.h>
+
+#include "fem/affine/decomposition.h"
+#include "fem/affine/polynomial.h"
+#include "fem/assembly/vector_assembly.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace ersatz::fem
+{
+  namespace
+  {
+    constexpr double lowest = std::numeric_limits<double>::lowest();
+
+    /// The sites that are kept, by their number on this rank, and their weights.
+    struct ChosenSites
+    {
+      std::map<std::size_t, double> weights;
+      double                        error = 0;
+    };
+
+    Vector
+    all_weights(const OutputForm &output)
+    {
+      Vector weights;
+      for (const SiteSet &sites : output.sites)
+        weights.insert(weights.end(), sites.weights.begin(), sites.weights.end());
+      return weights;
+    }
+
+    /// This rank's sites, one set after another, each times its measure.
+    Vector
+    site_values(const OutputForm    &output,
+                const FunctionSpace &space,
+                const Vector        &point,
+                const Vector        &solution)
+    {
+      const Matrix nodal_values = space.mesh->with_ghosts(solution, space.n_components);
+      const bool   is_maximum   = output.kind == ReducedOutput::Kind::maximum;
+      Vector       values;
+      for (const SiteSet &sites : output.sites)
+        {
+          std::vector<PointQuantity> scaled;
+          for (const PointQuantity &component : sites.components)
+            scaled.push_back(sites.measure * component);
+          const Matrix components =
+            compute_quantities(space, *sites.domain, scaled, point, nodal_values);
+          for (std::size_t p = 0; p < components.n_columns(); ++p)
+            {
+              double squares = 0;
+              for (std::size_t c = 0; c < components.n_rows(); ++c)
+                squares += components(c, p) * components(c, p);
+              const double value = components.n_rows() == 1 ? components(0, p) : std::sqrt(squares);
+              values.push_back(is_maximum && sites.weights[p] == 0 ? lowest : value);
+            }
+        }
+      return values;
+    }
+
+    double
+    largest(const Vector &values)
+    {
+      return values.empty() ? lowest : *std::max_element(values.begin(), values.end());
+    }
+
+    using SampleValues = std::function<Vector(std::size_t)>;
+
+    /// Whenever the sites so far miss a sample's maximum, its few highest ones join them. The
+    /// misses of the last samples then show what fresh points can expect.
+    ChosenSites
+    choose_for_maximum(const SampleValues &sample, std::size_t n_samples, const Communicator &ranks)
+    {
+      const double      negligible_gap = 1e-7;
+      const std::size_t n_joining      = 3;
+      ChosenSites       chosen;
+      for (std::size_t s = 0; s < n_samples; ++s)
+        {
+          const Vector values = sample(s);
+          double       found  = lowest;
+          for (const auto &site : chosen.weights)
+            found = std::max(found, values[site.first]);
+          const double own = largest(values), truth = ranks.max(own),
+                       gap = truth - ranks.max(found);
+          if (3 * s >= 2 * n_samples && s > 0 && truth != 0)
+            chosen.error = std::max(chosen.error, gap / std::abs(truth));
+          if (gap <= negligible_gap * std::abs(truth) || ranks.rank_of_max(own) != ranks.rank())
+            continue;
+
+          std::vector<std::size_t> order(values.size());
+          std::iota(order.begin(), order.end(), 0);
+          const auto end =
+            order.begin() + static_cast<std::ptrdiff_t>(std::min(n_joining, order.size()));
+          std::partial_sort(order.begin(), end, order.end(),
+                            [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
+          for (auto site = order.begin(); site != end && values[*site] > lowest; ++site)
+            chosen.weights[*site] = 1;
+        }
+      return chosen;
+    }
+
+    /// Integrates the empirical interpolant of the values, and tries the rule on samples kept
+    /// apart.
+    ChosenSites
+    choose_for_sum(const SampleValues &sample,
+                   std::size_t         n_samples,
+                   const Vector       &weights,
+                   const Communicator &ranks)
+    {
+      const std::size_t n_kept_apart = std::min<std::size_t>(n_samples / 4, 200),
+                        n_fitted     = n_samples - n_kept_apart;
+      const auto fill                = [&](std::size_t first, View rows) {
+        for (std::size_t s = 0; s < rows.n_rows; ++s)
+          {
+            const Vector values = sample(first + s);
+            std::copy(values.begin(), values.end(), rows.rows(s, 1).data);
+          }
+      };
+      const Interpolant interpolant(weights.size(), fill, {1e-5, 250, n_fitted}, ranks);
+      Matrix rule = product(interpolant.cardinal_functions(), as_row(weights).transposed());
+      ranks.sum(rule.data(), rule.size());
+
+      ChosenSites chosen;
+      for (std::size_t m = 0; m < rule.n_rows(); ++m)
+        if (interpolant.sites()[m].rank == ranks.rank())
+          chosen.weights[interpolant.sites()[m].point] = rule(m, 0);
+      for (std::size_t s = n_fitted; s < n_samples; ++s)
+        {
+          const Vector values = sample(s);
+          const double truth =
+            ranks.sum(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
+          double sum = 0;
+          for (const auto &[site, weight] : chosen.weights)
+            sum += weight * values[site];
+          if (truth != 0)
+            chosen.error = std::max(chosen.error, std::abs(ranks.sum(sum) / truth - 1));
+        }
+      return chosen;
+    }
+
+    /// @p quantity at @p position, where the basis vectors have the @p slots, a row each.
+    Quantity
+    reduce_quantity(const PointQuantity &quantity, const Vector &position, ConstView slots)
+    {
+      std::map<Polynomial, QuantityTerm> terms;
+      for (std::size_t slot = 0; slot < quantity.factors.size(); ++slot)
+        for (const Polynomial &summand :
+             Polynomial::from_formula(at_position(quantity.factors[slot], position)).summands())
+          {
+            QuantityTerm &term = terms[summand.direction()];
+            term.functional.resize(slots.n_rows);
+            if (slot == slots.n_columns)
+              term.constant += summand.leading_factor();
+            else
+              for (std::size_t v = 0; v < slots.n_rows; ++v)
+                term.functional[v] += summand.leading_factor() * slots(v, slot);
+          }
+      Quantity result;
+      for (auto &[direction, term] : terms)
+        result.push_back({direction.to_formula(), std::move(term.functional), term.constant});
+      return result;
+    }
+
+    /// Adds the chosen sites of one set, whose first site has the number @p first, from all ranks.
+    void
+    add_sites(ReducedOutput       &result,
+              const SiteSet       &sites,
+              std::size_t          first,
+              const ChosenSites   &chosen,
+              const FunctionSpace &space,
+              ConstView            basis)
+    {
+      // A record is a site's weight, its position, and then the slots of each basis vector.
+      const Domain            &domain = *sites.domain;
+      std::vector<std::size_t> points;
+      std::vector<Vector>      records;
+      for (auto site = chosen.weights.lower_bound(first);
+           site != chosen.weights.lower_bound(first + domain.n_points()); ++site)
+        {
+          points.push_back(site->first - first);
+          records.push_back(domain.position(points.back()));
+          records.back().insert(records.back().begin(), site->second);
+        }
+      for (std::size_t v = 0; v < basis.n_rows; ++v)
+        {
+          const Matrix slots = compute_slots(
+            space, domain,
+            space.mesh->with_ghosts(row_of(Matrix(basis.rows(v, 1)), 0), space.n_components));
+          for (std::size_t p = 0; p < points.size(); ++p)
+            for (std::size_t slot = 0; slot < slots.n_rows(); ++slot)
+              records[p].push_back(slots(slot, points[p]));
+        }
+
+      Vector packed;
+      for (const Vector &record : records)
+        packed.insert(packed.end(), record.begin(), record.end());
+      packed = space.ranks().all_gather(packed);
+
+      const std::size_t n_variables = domain.variables.n_rows();
+      for (std::size_t start = 0; start < packed.size();
+           start += 1 + n_variables + basis.n_rows * space.constant_slot())
+        {
+          const double *record = packed.data() + start;
+          const Vector  position(record + 1, record + 1 + n_variables);
+          for (const PointQuantity &component : sites.components)
+            result.quantities.push_back(
+              reduce_quantity(component, position,
+                              {record + 1 + n_variables, basis.n_rows, space.constant_slot()}));
+          if (result.kind == ReducedOutput::Kind::weighted_sum)
+            result.site_weights.push_back(record[0] * at_position(sites.measure, position));
+        }
+    }
+  } // namespace
+
+  double
+  compute_site_output(const OutputForm    &output,
+                      const FunctionSpace &space,
+                      const Vector        &point,
+                      const Vector        &solution)
+  {
+    const Vector values = site_values(output, space, point, solution);
+    if (output.kind == ReducedOutput::Kind::maximum)
+      return space.ranks().max(largest(values));
+    return space.ranks().sum(
+      std::inner_product(values.begin(), values.end(), all_weights(output).begin(), 0.0));
+  }
+
+  ReducedOutput
+  project_site_output(const OutputForm         &output,
+                      const FunctionSpace      &space,
+                      ConstView                 basis,
+                      const CoefficientSamples &samples)
+  {
+    // Each sample costs a pass over the mesh, so a large one gets fewer.
+    const Vector weights = all_weights(output);
+    const auto   affordable =
+      static_cast<std::size_t>(std::max(200.0, 3e8 / (space.ranks().max(weights.size()) + 1)));
+    const std::size_t n_samples = std::min(samples.points.n_rows(), affordable);
+    const auto        sample    = [&](std::size_t s) {
+      return site_values(output, space, row_of(samples.points, s),
+                                   row_of(product(samples.coefficients.view().rows(s, 1), basis), 0));
+    };
+    const ChosenSites chosen = output.kind == ReducedOutput::Kind::maximum
+                                 ? choose_for_maximum(sample, n_samples, space.ranks())
+                                 : choose_for_sum(sample, n_samples, weights, space.ranks());
+
+    ReducedOutput result;
+    result.name         = output.name;
+    result.kind         = output.kind;
+    result.n_components = output.sites.front().components.size();
+    result.site_error   = chosen.error;
+    std::size_t first   = 0;
+    for (const SiteSet &sites : output.sites)
+      {
+        add_sites(result, sites, first, chosen, space, basis);
+        first += sites.domain->n_points();
+      }
+    return result;
+  }
+} // namespace ersatz::fem

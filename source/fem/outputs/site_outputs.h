@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ersatz/system/high_fidelity_model.h>
+
+#include "fem/outputs/output_form.h"
+
+namespace ersatz::fem
+{
+  /// The maximum or the weighted sum over all the sites of @p output. Collective.
+  [[nodiscard]] double
+  compute_site_output(const OutputForm    &output,
+                      const FunctionSpace &space,
+                      const Vector        &point,
+                      const Vector        &solution);
+
+  /**
+   * The same on @p basis, at the few sites that @p samples show to matter: those where a maximum
+   * can lie, or those of an empirical quadrature rule. Collective.
+   */
+  [[nodiscard]] ReducedOutput
+  project_site_output(const OutputForm         &output,
+                      const FunctionSpace      &space,
+                      ConstView                 basis,
+                      const CoefficientSamples &samples);
+} // namespace ersatz::fem
