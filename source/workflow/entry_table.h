@@ -45,7 +45,7 @@ namespace ersatz::internal
     {"Mesh", "Arguments", "", "", "The generator's arguments, with : between them."},
     {"Mesh", "Dimension", "automatic", "automatic|2|3",
      "Of a generated mesh: by default 3 for elasticity, and else 2."},
-    {"Mesh", "Refinements", "0", "", "Global refinements."},
+    {"Mesh", "Refinements", "0", "", "Global refinements; by default none."},
     {"Mesh", "Degree", "1", "", "Of the Lagrange elements."},
     {"Mesh", "Map", "", "",
      "The physical point as formulas of the mesh point, such as L*x, y*(1 + a*x)."},

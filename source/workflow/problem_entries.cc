@@ -330,6 +330,16 @@ namespace ersatz::internal
     std::ostringstream text;
     handler->print_parameters(text, dealii::ParameterHandler::PRM |
                                       dealii::ParameterHandler::KeepDeclarationOrder);
-    return text.str();
+
+    // The handler's heading and its notes on changed entries would only be in the way.
+    std::istringstream lines(text.str());
+    std::string        result;
+    for (std::string line; std::getline(lines, line);)
+      if (line.rfind("# Listing", 0) != 0 && line.rfind("# ---", 0) != 0)
+        {
+          line.erase(std::min(line.size(), line.find("# default:")));
+          result += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+        }
+    return result;
   }
 } // namespace ersatz::internal
