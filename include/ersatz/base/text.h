@@ -17,8 +17,8 @@ namespace ersatz
   [[nodiscard]] std::vector<std::string>
   split_top_level(std::string_view text, char separator);
 
-  /// For a message about the unknown @p name: ` Did you mean "k"?` if one of @p known is near, and
-  /// then ` The names are: ….`, cut short if there are very many.
+  /// For a message about the unknown @p name: " Did you mean …?" if one of @p known is near, and
+  /// then " The names are: …", cut short if there are very many.
   [[nodiscard]] std::string
   suggest_names(std::string_view name, const std::vector<std::string> &known);
 
