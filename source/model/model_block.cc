@@ -16,10 +16,16 @@ namespace ersatz
 
     constexpr double infinity = std::numeric_limits<double>::infinity();
 
+    /// So many rows of a block stay in the first cache while it is transposed.
+    constexpr std::size_t scatter_rows = 64;
+
     /// Throws for the first entry of @p point that is not finite or, unless that is allowed, out of
     /// its range.
     void
-    check_entries(const ParameterSpace &space, ConstView point, std::size_t row, bool extrapolate)
+    check_entries(const ParameterSpace &space,
+                  const ConstView      &point,
+                  std::size_t           row,
+                  bool                  extrapolate)
     {
       for (std::size_t j = 0; j < space.size(); ++j)
         {
@@ -56,14 +62,16 @@ namespace ersatz
     , points(gather_points())
     , table(evaluate_block(model.table, points, workspace))
   {
+    const PerLane<bool> inside = model.contains(points);
     for (std::size_t lane = 0; lane < rows.size; ++lane)
-      check_point(lane);
+      if (!inside[lane] || !(model.admissibility(table, lane) > 0))
+        check_point(lane);
     find_coefficients();
 
     outputs = workspace.block(request.needs_outputs ? model.output_names.size() : 0);
     bounds  = workspace.block(request.needs_output_bounds ? 1 + outputs.n_rows : 1);
     if (request.needs_bounds && model.contents.reduced)
-      certificates = reduced().certify().data();
+      certificates = reduced().certify();
     if (request.needs_outputs)
       evaluate_outputs();
     if (!request.needs_bounds)
@@ -115,13 +123,11 @@ namespace ersatz
   void
   ModelBlock::check_point(std::size_t lane)
   {
-    const ConstView point  = points.transposed().rows(lane, 1);
-    const bool      inside = model.contains(point);
-    if (!inside)
-      check_entries(model.contents.space, point, rows.rows[lane], request.options.extrapolate);
+    check_entries(model.contents.space, points.transposed().rows(lane, 1), rows.rows[lane],
+                  request.options.extrapolate);
     if (!(model.admissibility(table, lane) > 0))
       refuse(lane, "the problem is not coercive");
-    if (!inside && model.contents.reduced && !(reduced().coercivity(lane) > 0))
+    if (model.contents.reduced && !(reduced().coercivity(lane) > 0))
       refuse(lane, "the problem is not coercive, as far as the model's bound can tell");
   }
 
@@ -176,8 +182,23 @@ namespace ersatz
   ModelBlock::evaluate_outputs()
   {
     const bool with_bounds = certificates != nullptr && request.needs_output_bounds;
-    state                  = model.outputs->prepare(table, coefficients, workspace);
-    for (std::size_t i = 0, n_learned = 0; i < outputs.n_rows; ++i)
+    model.plain_outputs.evaluate(coefficients, outputs);
+    if (with_bounds)
+      {
+        const double    inexact = model.contents.reduced->operators().interpolation_error;
+        PerLane<double> field_errors;
+        for (std::size_t lane = 0; lane < workspace.width; ++lane)
+          field_errors[lane] =
+            field_error(certificates[lane], certificates[lane].absolute_bound, inexact);
+        model.plain_outputs.bound(certificates, field_errors.data(),
+                                  bounds.rows(1, outputs.n_rows));
+      }
+    if (model.plain_outputs.others.empty())
+      return;
+
+    state                 = model.outputs->prepare(table, coefficients, workspace);
+    std::size_t n_learned = 0;
+    for (const std::size_t i : model.plain_outputs.others)
       {
         if (model.contents.outputs[i].kind != Kind::learned)
           model.outputs->evaluate(i, state, &outputs(i, 0));
@@ -264,7 +285,7 @@ namespace ersatz
   }
 
   void
-  ModelBlock::differentiate(std::size_t output, View gradient)
+  ModelBlock::differentiate(std::size_t output, const View &gradient)
   {
     Workspace   memory(workspace.width);
     const View  by_results = memory.zeros(network_results.n_rows);
@@ -281,7 +302,10 @@ namespace ersatz
 
     const View by_table = memory.zeros(table.n_rows);
     const View by_all   = memory.block(coefficients.n_rows);
-    model.outputs->pull_back(output, state, by_table, by_all);
+    if (model.plain_outputs.contains(output))
+      copy_block(memory.gather(model.plain_outputs.functional(output)), by_all);
+    else
+      model.outputs->pull_back(output, state, by_table, by_all);
     if (method == Method::reduced)
       reduced().pull_back(by_all, is_corrected(output) ? std::optional(output) : std::nullopt,
                           gradient);
@@ -298,12 +322,13 @@ namespace ersatz
   }
 
   void
-  ModelBlock::scatter(ConstView block, View target) const
+  ModelBlock::scatter(const ConstView &block, const View &target) const
   {
     if (target.data != nullptr)
-      for (std::size_t lane = 0; lane < rows.size; ++lane)
-        for (std::size_t i = 0; i < block.n_rows; ++i)
-          target(rows.rows[lane], i) = block(i, lane);
+      for (std::size_t first = 0; first < block.n_rows; first += scatter_rows)
+        for (std::size_t lane = 0; lane < rows.size; ++lane)
+          for (std::size_t i = first; i < std::min(first + scatter_rows, block.n_rows); ++i)
+            target(rows.rows[lane], i) = block(i, lane);
   }
 
   void

@@ -51,6 +51,7 @@ namespace ersatz
     ReducedBlock &
     reduced();
 
+    /// Refuses a point that is out of the box or not admissible, unless it may be extrapolated to.
     void
     check_point(std::size_t lane);
 
@@ -66,13 +67,13 @@ namespace ersatz
     void
     bound_output(std::size_t output);
     void
-    differentiate(std::size_t output, View gradient);
+    differentiate(std::size_t output, const View &gradient);
 
     [[nodiscard]] bool
     is_corrected(std::size_t output) const;
 
     void
-    scatter(ConstView block, View target) const;
+    scatter(const ConstView &block, const View &target) const;
 
     const Request       &request;
     const PreparedModel &model;

@@ -11,8 +11,6 @@ namespace ersatz
 {
   namespace
   {
-    constexpr double constant_rounding = 256 * std::numeric_limits<double>::epsilon();
-
     /// The error resembles the basis vectors, each of which was once an error too. So a functional
     /// seldom gives more for it than a few times its root mean square on them.
     double
@@ -26,16 +24,18 @@ namespace ersatz
     }
   } // namespace
 
-  OutputEvaluator::OutputEvaluator(const std::vector<ReducedOutput> &outputs,
-                                   std::size_t                       n_liftings,
-                                   std::size_t                       basis_size,
-                                   FormulaTable                     &table)
-    : functionals(0, n_liftings + basis_size)
+  OutputEvaluator::OutputEvaluator(const ModelContents            &contents,
+                                   const std::vector<std::size_t> &chosen,
+                                   FormulaTable                   &table)
+    : functionals(0, contents.lifting_coefficients.size() + contents.basis_size)
+    , places(contents.outputs.size())
   {
-    for (const ReducedOutput &output : outputs)
+    const std::size_t n_liftings = contents.lifting_coefficients.size();
+    for (const std::size_t i : chosen)
       {
-        Place &place         = places.emplace_back();
-        place.is_maximum     = output.kind == ReducedOutput::Kind::maximum;
+        const ReducedOutput &output = contents.outputs[i];
+        Place               &place  = places[i];
+        place.is_maximum            = output.kind == ReducedOutput::Kind::maximum;
         place.has_sites      = place.is_maximum || output.kind == ReducedOutput::Kind::weighted_sum;
         place.n_components   = place.has_sites ? output.n_components : 1;
         place.n_sites        = output.quantities.size() / place.n_components;
@@ -70,7 +70,9 @@ namespace ersatz
   }
 
   OutputEvaluator::State
-  OutputEvaluator::prepare(ConstView table, ConstView coefficients, Workspace &workspace) const
+  OutputEvaluator::prepare(const ConstView &table,
+                           const ConstView &coefficients,
+                           Workspace       &workspace) const
   {
     const View values = workspace.block(functionals.n_rows());
     multiply_block(functionals, coefficients, values);
@@ -142,10 +144,10 @@ namespace ersatz
   }
 
   View
-  OutputEvaluator::weigh_sites(const Place &place,
-                               ConstView    sites,
-                               const State &state,
-                               Workspace   &memory)
+  OutputEvaluator::weigh_sites(const Place     &place,
+                               const ConstView &sites,
+                               const State     &state,
+                               Workspace       &memory)
   {
     const View weights = memory.zeros(place.n_sites);
     for (std::size_t s = 0; s < place.site_weights.size(); ++s)
@@ -216,8 +218,8 @@ namespace ersatz
                                       const Place  &place,
                                       const State  &state,
                                       const double *weights,
-                                      View          by_table,
-                                      View          by_functionals) const
+                                      const View   &by_table,
+                                      const View   &by_functionals) const
   {
     for (std::size_t t = first_terms[quantity]; t < first_terms[quantity + 1]; ++t)
       for (std::size_t lane = 0; lane < by_table.n_columns; ++lane)
@@ -237,8 +239,8 @@ namespace ersatz
   void
   OutputEvaluator::pull_back(std::size_t  output,
                              const State &state,
-                             View         by_table,
-                             View         by_coefficients) const
+                             const View  &by_table,
+                             const View  &by_coefficients) const
   {
     const Place    &place = places[output];
     Workspace       memory(by_table.n_columns);

@@ -2,20 +2,24 @@
 
 #include "reduced/formula_table.h"
 
-#include <ersatz/reduced/outputs.h>
+#include <ersatz/model/model_contents.h>
+
+#include <limits>
 
 namespace ersatz
 {
+  /// The relative error allowed for an output's constant, which a full solve may have summed up.
+  inline constexpr double constant_rounding = 256 * std::numeric_limits<double>::epsilon();
+
   /// Outputs as functions of the coefficients, for blocks of points. Learned outputs are not its
   /// business.
   class OutputEvaluator
   {
   public:
-    /// The outputs' formulas join @p table.
-    OutputEvaluator(const std::vector<ReducedOutput> &outputs,
-                    std::size_t                       n_liftings,
-                    std::size_t                       basis_size,
-                    FormulaTable                     &table);
+    /// For the outputs of @p contents whose numbers are @p chosen. Their formulas join @p table.
+    OutputEvaluator(const ModelContents            &contents,
+                    const std::vector<std::size_t> &chosen,
+                    FormulaTable                   &table);
 
     /// What all outputs are made of at one block.
     struct State
@@ -25,7 +29,7 @@ namespace ersatz
     };
 
     [[nodiscard]] State
-    prepare(ConstView table, ConstView coefficients, Workspace &workspace) const;
+    prepare(const ConstView &table, const ConstView &coefficients, Workspace &workspace) const;
 
     void
     evaluate(std::size_t output, const State &state, double *values) const;
@@ -43,7 +47,10 @@ namespace ersatz
 
     /// Adds the derivatives by the table's values, and sets those by the coefficients.
     void
-    pull_back(std::size_t output, const State &state, View by_table, View by_coefficients) const;
+    pull_back(std::size_t  output,
+              const State &state,
+              const View  &by_table,
+              const View  &by_coefficients) const;
 
   private:
     struct Term
@@ -87,15 +94,15 @@ namespace ersatz
 
     /// A row per site: the derivative of the output by the site's value.
     [[nodiscard]] static View
-    weigh_sites(const Place &place, ConstView sites, const State &state, Workspace &memory);
+    weigh_sites(const Place &place, const ConstView &sites, const State &state, Workspace &memory);
 
     void
     pull_back_quantity(std::size_t   quantity,
                        const Place  &place,
                        const State  &state,
                        const double *weights,
-                       View          by_table,
-                       View          by_functionals) const;
+                       const View   &by_table,
+                       const View   &by_functionals) const;
 
     static constexpr std::size_t no_functional = -1;
 

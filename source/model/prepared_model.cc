@@ -117,12 +117,13 @@ namespace ersatz
 
   PreparedModel::PreparedModel(ModelContents parts)
     : contents(checked(std::move(parts)))
+    , plain_outputs(contents)
   {
     FormulaTable formulas;
     for (const Formula &coefficient : contents.lifting_coefficients)
       liftings.push_back(formulas.add(coefficient));
     admissibility = formulas.add(contents.admissibility);
-    outputs.emplace(contents.outputs, liftings.size(), contents.basis_size, formulas);
+    outputs.emplace(contents, plain_outputs.others, formulas);
     table = formulas.compile();
 
     for (const ReducedOutput &output : contents.outputs)
@@ -137,13 +138,16 @@ namespace ersatz
       estimates = FormulaProgram(estimate_formulas(*contents.estimates, contents.space.size()));
   }
 
-  bool
-  PreparedModel::contains(ConstView point) const
+  PerLane<bool>
+  PreparedModel::contains(const ConstView &points) const
   {
-    const std::vector<Parameter> &parameters = contents.space.parameters();
-    bool                          inside     = true;
-    for (std::size_t j = 0; j < parameters.size(); ++j)
-      inside &= (point(0, j) >= parameters[j].lower) & (point(0, j) <= parameters[j].upper);
+    PerLane<bool> inside;
+    inside.fill(true);
+    const double *values = points.data;
+    for (const Parameter &parameter : contents.space.parameters())
+      for (std::size_t lane = 0; lane < points.n_columns; ++lane, ++values)
+        if (!(*values >= parameter.lower && *values <= parameter.upper))
+          inside[lane] = false;
     return inside;
   }
 } // namespace ersatz

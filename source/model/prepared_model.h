@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/output_evaluator.h"
+#include "model/plain_outputs.h"
 
 #include <ersatz/model/model.h>
 #include <ersatz/model/model_contents.h>
@@ -13,14 +14,15 @@ namespace ersatz
     /// @throws ExcInvalidInput if the parts do not fit together.
     explicit PreparedModel(ModelContents parts);
 
-    /// Whether the row @p point is in the box.
-    [[nodiscard]] bool
-    contains(ConstView point) const;
+    /// For each lane of a block of @p points, whether it is in the box.
+    [[nodiscard]] PerLane<bool>
+    contains(const ConstView &points) const;
 
     const ModelContents      contents;
     std::vector<std::string> output_names;
+    const PlainOutputs       plain_outputs;
 
-    /// The formulas of the liftings, the admissibility and the outputs.
+    /// The formulas of the liftings, the admissibility and the other outputs.
     FormulaProgram                 table;
     std::vector<TableEntry>        liftings;
     TableEntry                     admissibility;

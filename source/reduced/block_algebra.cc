@@ -2,6 +2,7 @@
 #include "reduced/simd_targets.h"
 
 #include <algorithm>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reduced/block_algebra.cc"
@@ -27,31 +28,32 @@ namespace ersatz::HWY_NAMESPACE
   /// R rows and C vectors of c = a b, or of c += a b. The columns of b and c are contiguous.
   template <std::size_t R, std::size_t C, class D>
   HWY_INLINE void
-  multiply_tile(D d, ConstView a, ConstView b, View c, bool accumulate)
+  multiply_tile(D d, const ConstView &a, const ConstView &b, const View &c, bool accumulate)
   {
     constexpr std::size_t width = hn::MaxLanes(D());
     hn::Vec<D>            sums[R][C];
-    ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i)
-      ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j) sums[i][j] =
-        accumulate ? hn::LoadU(d, &c(i, 0) + j * width) : hn::Zero(d);
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+        sums[i][j] = accumulate ? hn::LoadU(d, &c(i, 0) + j * width) : hn::Zero(d);
     for (std::size_t k = 0; k < a.n_columns; ++k)
       {
         hn::Vec<D> right[C];
-        ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j) right[j] =
-          hn::LoadU(d, &b(k, 0) + j * width);
-        ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i)
-          ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j) sums[i][j] =
-            hn::MulAdd(hn::Set(d, a(i, k)), right[j], sums[i][j]);
+        ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+          right[j] = hn::LoadU(d, &b(k, 0) + j * width);
+        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+          ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+            sums[i][j] = hn::MulAdd(hn::Set(d, a(i, k)), right[j], sums[i][j]);
       }
-    ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i)
-      ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j)
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
         hn::StoreU(sums[i][j], d, &c(i, 0) + j * width);
   }
 
   /// The rows of c from @p first on, in tiles of R rows and then of fewer.
   template <std::size_t R>
   void
-  multiply_lanes(ConstView a, ConstView b, View c, bool accumulate, std::size_t first = 0)
+  multiply_lanes(
+    const ConstView &a, const ConstView &b, const View &c, bool accumulate, std::size_t first = 0)
   {
     for (; first + R <= a.n_rows; first += R)
       for (std::size_t j = 0; j < b.n_columns; j += 2 * lanes)
@@ -64,7 +66,7 @@ namespace ersatz::HWY_NAMESPACE
   /// The row c = a b from column @p first on, in tiles of C vectors and then of fewer.
   template <std::size_t C>
   void
-  multiply_row(ConstView a, ConstView b, View c, std::size_t first = 0)
+  multiply_row(const ConstView &a, const ConstView &b, const View &c, std::size_t first = 0)
   {
     for (; first + C * lanes <= b.n_columns; first += C * lanes)
       multiply_tile<1, C>(tag, a, b.columns(first, C * lanes), c.columns(first, C * lanes), false);
@@ -78,21 +80,24 @@ namespace ersatz::HWY_NAMESPACE
   /// y = a x from row @p first on, R rows at a time and then fewer. The rows are contiguous.
   template <std::size_t R>
   void
-  dot_rows(ConstView a, const double *x, double *y, std::size_t first = 0)
+  dot_rows(const ConstView &a, const double *x, double *y, std::size_t first = 0)
   {
     const std::size_t n_whole = a.n_columns - a.n_columns % lanes;
     for (; first + R <= a.n_rows; first += R)
       {
         hn::Vec<decltype(tag)> sums[R];
-        ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i) sums[i] = hn::Zero(tag);
+        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+          sums[i] = hn::Zero(tag);
         for (std::size_t k = 0; k < n_whole; k += lanes)
-          ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i) sums[i] =
-            hn::MulAdd(hn::LoadU(tag, &a(first + i, 0) + k), hn::LoadU(tag, x + k), sums[i]);
+          ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+            sums[i] =
+              hn::MulAdd(hn::LoadU(tag, &a(first + i, 0) + k), hn::LoadU(tag, x + k), sums[i]);
         double totals[R];
-        ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i) totals[i] =
-          hn::GetLane(hn::SumOfLanes(tag, sums[i]));
+        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+          totals[i] = hn::GetLane(hn::SumOfLanes(tag, sums[i]));
         for (std::size_t k = n_whole; k < a.n_columns; ++k)
-          ERSATZ_UNROLLED for (std::size_t i = 0; i < R; ++i) totals[i] += a(first + i, k) * x[k];
+          ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+            totals[i] += a(first + i, k) * x[k];
         std::copy_n(totals, R, y + first);
       }
     if constexpr (R > 1)
@@ -109,6 +114,9 @@ namespace ersatz::HWY_NAMESPACE
       for (std::size_t k = 0; k < length; k += piece_length)
         multiply_lanes<tile_rows>(matrix.columns(k, std::min(piece_length, length - k)),
                                   block.rows(k, block.n_rows - k), result, k > 0);
+    else if (matrix.column_stride == 1 && length < lanes)
+      for (std::size_t i = 0; i < matrix.n_rows; ++i)
+        result.data[i] = std::inner_product(block.data, block.data + length, &matrix(i, 0), 0.0);
     else if (matrix.column_stride == 1)
       dot_rows<8>(matrix, block.data, result.data);
     else
@@ -134,8 +142,12 @@ namespace ersatz::HWY_NAMESPACE
 
   template <class D>
   HWY_INLINE void
-  pull_back_lanes(
-    D d, ConstView theta, ConstView w, ConstView by_products, View by_theta, View by_w)
+  pull_back_lanes(D                d,
+                  const ConstView &theta,
+                  const ConstView &w,
+                  const ConstView &by_products,
+                  const View      &by_theta,
+                  const View      &by_w)
   {
     for (std::size_t m = 0; m < w.n_rows; ++m)
       for (std::size_t j = 0; j < w.n_columns; j += hn::Lanes(d))
@@ -154,7 +166,11 @@ namespace ersatz::HWY_NAMESPACE
   }
 
   void
-  pull_back_kernel(ConstView theta, ConstView w, ConstView by_products, View by_theta, View by_w)
+  pull_back_kernel(const ConstView &theta,
+                   const ConstView &w,
+                   const ConstView &by_products,
+                   const View      &by_theta,
+                   const View      &by_w)
   {
     if (w.n_columns == 1)
       pull_back_lanes(scalar_tag, theta, w, by_products, by_theta, by_w);
@@ -197,20 +213,21 @@ namespace ersatz::HWY_NAMESPACE
   /// Sums @p count lanes from @p first on.
   template <Summand summand, std::size_t count>
   void
-  sum_lanes(const double *a, ConstView b, std::size_t first, double *result)
+  sum_lanes(const double *a, const ConstView &b, std::size_t first, double *result)
   {
     constexpr std::size_t  C = count / lanes;
     hn::Vec<decltype(tag)> sums[C];
-    ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j) sums[j] = hn::Zero(tag);
+    ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+      sums[j] = hn::Zero(tag);
     for (std::size_t k = 0; k < b.n_rows; ++k)
-      ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j)
-      {
-        const std::size_t place = k * b.n_columns + first + j * lanes;
-        sums[j] = add_summand<summand>(summand == Summand::product ? hn::Load(tag, a + place)
-                                                                   : hn::Set(tag, a[k]),
-                                       hn::Load(tag, b.data + place), sums[j]);
-      }
-    ERSATZ_UNROLLED for (std::size_t j = 0; j < C; ++j)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+        {
+          const std::size_t place = k * b.n_columns + first + j * lanes;
+          sums[j] = add_summand<summand>(summand == Summand::product ? hn::Load(tag, a + place)
+                                                                     : hn::Set(tag, a[k]),
+                                         hn::Load(tag, b.data + place), sums[j]);
+        }
+    ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
       hn::StoreU(sums[j], tag, result + first + j * lanes);
   }
 
@@ -260,26 +277,29 @@ namespace ersatz
   HWY_EXPORT(sum_magnitudes);
 
   void
-  multiply_block(ConstView matrix, ConstView block, View result)
+  multiply_block(const ConstView &matrix, const ConstView &block, const View &result)
   {
     HWY_DYNAMIC_DISPATCH(multiply_block_kernel)(matrix, block, result);
   }
 
   void
-  form_products(ConstView theta, ConstView w, View products)
+  form_products(const ConstView &theta, const ConstView &w, const View &products)
   {
     HWY_DYNAMIC_DISPATCH(form_products_kernel)(theta, w, products);
   }
 
   void
-  pull_back_form_products(
-    ConstView theta, ConstView w, ConstView by_products, View by_theta, View by_w)
+  pull_back_form_products(const ConstView &theta,
+                          const ConstView &w,
+                          const ConstView &by_products,
+                          const View      &by_theta,
+                          const View      &by_w)
   {
     HWY_DYNAMIC_DISPATCH(pull_back_kernel)(theta, w, by_products, by_theta, by_w);
   }
 
   PerLane<double>
-  sum_of_products(ConstView a, ConstView b)
+  sum_of_products(const ConstView &a, const ConstView &b)
   {
     PerLane<double> sums;
     HWY_DYNAMIC_DISPATCH(sum_products)(a.data, b.rows(0, a.n_rows), sums.data());
@@ -287,7 +307,7 @@ namespace ersatz
   }
 
   PerLane<double>
-  sum_of_squares(const Vector &weights, ConstView block)
+  sum_of_squares(const Vector &weights, const ConstView &block)
   {
     PerLane<double> sums;
     HWY_DYNAMIC_DISPATCH(sum_squares)(weights.data(), block, sums.data());
@@ -295,7 +315,7 @@ namespace ersatz
   }
 
   PerLane<double>
-  sum_of_magnitudes(const Vector &weights, ConstView block)
+  sum_of_magnitudes(const Vector &weights, const ConstView &block)
   {
     PerLane<double> sums;
     HWY_DYNAMIC_DISPATCH(sum_magnitudes)(weights.data(), block, sums.data());

@@ -12,26 +12,29 @@ namespace ersatz
 {
   /// result = matrix times the leading rows of @p block. @p matrix has one stride of 1.
   void
-  multiply_block(ConstView matrix, ConstView block, View result);
+  multiply_block(const ConstView &matrix, const ConstView &block, const View &result);
 
   /// products[m Q + q] = -theta[q] w[m].
   void
-  form_products(ConstView theta, ConstView w, View products);
+  form_products(const ConstView &theta, const ConstView &w, const View &products);
 
   /// Adds to @p by_theta and @p by_w what the derivatives @p by_products of a function give.
   void
-  pull_back_form_products(
-    ConstView theta, ConstView w, ConstView by_products, View by_theta, View by_w);
+  pull_back_form_products(const ConstView &theta,
+                          const ConstView &w,
+                          const ConstView &by_products,
+                          const View      &by_theta,
+                          const View      &by_w);
 
   /// The sum over the rows k of @p a of a[k] b[k].
   [[nodiscard]] PerLane<double>
-  sum_of_products(ConstView a, ConstView b);
+  sum_of_products(const ConstView &a, const ConstView &b);
 
   /// The sum of weights[k] block[k]^2.
   [[nodiscard]] PerLane<double>
-  sum_of_squares(const Vector &weights, ConstView block);
+  sum_of_squares(const Vector &weights, const ConstView &block);
 
   /// The sum of weights[k] |block[k]|.
   [[nodiscard]] PerLane<double>
-  sum_of_magnitudes(const Vector &weights, ConstView block);
+  sum_of_magnitudes(const Vector &weights, const ConstView &block);
 } // namespace ersatz

@@ -7,7 +7,7 @@
 namespace ersatz
 {
   template <typename Number>
-  PackedOperator<Number>::PackedOperator(ConstView terms, std::size_t n_terms)
+  PackedOperator<Number>::PackedOperator(const ConstView &terms, std::size_t n_terms)
     : scales(n_terms, 1)
   {
     const std::size_t size = terms.n_rows;
@@ -40,7 +40,7 @@ namespace ersatz
 
   template <typename Number>
   BlockSolver<Number>::BlockSolver(const PackedOperator<Number> &terms,
-                                   ConstView                     coefficients,
+                                   const ConstView              &coefficients,
                                    std::size_t                   n_unknowns,
                                    bool                          keep,
                                    Workspace                    &workspace)

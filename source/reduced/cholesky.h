@@ -18,7 +18,7 @@ namespace ersatz
     static constexpr std::size_t tile_columns = 4;
 
     /// Entry (i, j) of term q is terms(i, j * n_terms + q).
-    PackedOperator(ConstView terms, std::size_t n_terms);
+    PackedOperator(const ConstView &terms, std::size_t n_terms);
 
     /// Where row @p i of the first term begins in the tile whose first column is @p j.
     [[nodiscard]] std::size_t
@@ -41,14 +41,14 @@ namespace ersatz
   {
     /// For the leading @p n_unknowns. Only if @p keep may solve() be called more than once.
     BlockSolver(const PackedOperator<Number> &terms,
-                ConstView                     coefficients,
+                const ConstView              &coefficients,
                 std::size_t                   n_unknowns,
                 bool                          keep,
                 Workspace                    &workspace);
 
     /// Replaces the leading rows of @p sides by the solution, and any others by zero.
     void
-    solve(View sides);
+    solve(const View &sides);
 
     const PackedOperator<Number> &packed;
     ConstView                     theta;

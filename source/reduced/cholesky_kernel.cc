@@ -39,9 +39,13 @@ namespace ersatz::HWY_NAMESPACE
     /// Sixteen accumulators where there are 32 registers, else eight.
     static constexpr std::size_t tile_vectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
 
+    /// Across points, a factor soon outgrows the caches, so its rows are read once for this many
+    /// columns.
+    static constexpr std::size_t band_width = across_points ? 4 * T : T;
+
   public:
     static void
-    solve_block(const BlockSolver<Number> &job, View sides)
+    solve_block(const BlockSolver<Number> &job, const View &sides)
     {
       for (std::size_t lane = 0; lane < sides.n_columns; lane += n_points)
         Cholesky(job, lane).solve(job, sides, lane);
@@ -60,7 +64,7 @@ namespace ersatz::HWY_NAMESPACE
     {}
 
     void
-    solve(const BlockSolver<Number> &job, View sides, std::size_t lane) const
+    solve(const BlockSolver<Number> &job, const View &sides, std::size_t lane) const
     {
       for (std::size_t q = 0; q < n_terms; ++q)
         convert(&job.theta(q, lane), theta + q * n_points, packed.scales[q]);
@@ -68,15 +72,17 @@ namespace ersatz::HWY_NAMESPACE
         convert(&sides(i, lane), side + i * n_points);
       std::fill(side + size * n_points, halfway, Number(0));
 
-      std::size_t j = 0;
-      for (; j < size; j += T)
+      const std::size_t n_columns = hwy::RoundUpTo(size, T);
+      for (std::size_t first = 0; first < n_columns; first += band_width)
         {
+          const std::size_t last = std::min(first + band_width, n_columns);
           if (!job.factored)
-            factor_columns(j);
-          substitute_forward(j);
+            factor_band(first, last);
+          for (std::size_t j = first; j < last; j += T)
+            substitute_forward(j);
         }
       std::fill(side, halfway, Number(0));
-      for (; j > 0; j -= T)
+      for (std::size_t j = n_columns; j > 0; j -= T)
         substitute_back(j - T);
 
       for (std::size_t i = 0; i < size; ++i)
@@ -122,35 +128,37 @@ namespace ersatz::HWY_NAMESPACE
     {
       // Across points, a tile never leaves its panel, so its rows are at fixed distances.
       const Number *terms[R], *rows[R];
-      ERSATZ_UNROLLED for (std::size_t r = 0; r < R; ++r)
-      {
-        const std::size_t row = across_points ? i : i + r * vector_rows;
-        terms[r] = packed.entries.get() + packed.offset(row, j) + (across_points ? r : 0);
-        rows[r]  = at(row, 0) + (across_points ? r * n_points : 0);
-        ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) tile[r][c] = hn::Zero(d);
-      }
+      ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < R; ++r)
+        {
+          const std::size_t row = across_points ? i : i + r * vector_rows;
+          terms[r] = packed.entries.get() + packed.offset(row, j) + (across_points ? r : 0);
+          rows[r]  = at(row, 0) + (across_points ? r * n_points : 0);
+          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+            tile[r][c] = hn::Zero(d);
+        }
       for (std::size_t q = 0; q < n_terms; ++q)
         {
           const V coefficient = load_entry(theta + q * n_points);
-          ERSATZ_UNROLLED for (std::size_t r = 0; r < R; ++r)
-            ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-          {
-            const Number *term = terms[r] + (q * T + c) * Packed::panel_rows;
-            tile[r][c]         = hn::MulAdd(across_points ? hn::Set(d, *term) : hn::Load(d, term),
-                                    coefficient, tile[r][c]);
-          }
+          ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < R; ++r)
+            ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+              {
+                const Number *term = terms[r] + (q * T + c) * Packed::panel_rows;
+                tile[r][c] = hn::MulAdd(across_points ? hn::Set(d, *term) : hn::Load(d, term),
+                                        coefficient, tile[r][c]);
+              }
         }
       const Number *pivot_rows = at(j, 0);
       for (std::size_t k = 0; k < j * column_step; k += column_step)
         {
           V left[R];
-          ERSATZ_UNROLLED for (std::size_t r = 0; r < R; ++r) left[r] = hn::Load(d, rows[r] + k);
-          ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-          {
-            const V right = load_entry(pivot_rows + k + c * n_points);
-            ERSATZ_UNROLLED for (std::size_t r = 0; r < R; ++r) tile[r][c] =
-              hn::NegMulAdd(left[r], right, tile[r][c]);
-          }
+          ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < R; ++r)
+            left[r] = hn::Load(d, rows[r] + k);
+          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+            {
+              const V right = load_entry(pivot_rows + k + c * n_points);
+              ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < R; ++r)
+                tile[r][c] = hn::NegMulAdd(left[r], right, tile[r][c]);
+            }
         }
     }
 
@@ -158,12 +166,13 @@ namespace ersatz::HWY_NAMESPACE
     static HWY_INLINE void
     divide(const Number *pivot, V (&row)[T])
     {
-      ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-      {
-        ERSATZ_UNROLLED for (std::size_t k = 0; k < c; ++k) row[c] =
-          hn::NegMulAdd(row[k], load_entry(pivot + k * column_step + c * n_points), row[c]);
-        row[c] = hn::Mul(row[c], load_entry(pivot + c * (column_step + n_points)));
-      }
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+        {
+          ERSATZ_UNROLLED_FOR (std::size_t k = 0; k < c; ++k)
+            row[c] =
+              hn::NegMulAdd(row[k], load_entry(pivot + k * column_step + c * n_points), row[c]);
+          row[c] = hn::Mul(row[c], load_entry(pivot + c * (column_step + n_points)));
+        }
     }
 
     /// Rows @p first to @p last of the columns from @p j on, in tiles of R vectors and then of
@@ -176,15 +185,15 @@ namespace ersatz::HWY_NAMESPACE
         {
           V tile[R][T];
           assemble(first, j, tile);
-          ERSATZ_UNROLLED for (std::size_t r = 0; r < R; ++r)
-          {
-            if (pivot != nullptr)
-              divide(pivot, tile[r]);
-            Number *target =
-              across_points ? at(first, j) + r * n_points : at(first + r * vector_rows, j);
-            ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-              hn::Store(tile[r][c], d, target + c * column_step);
-          }
+          ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < R; ++r)
+            {
+              if (pivot != nullptr)
+                divide(pivot, tile[r]);
+              Number *target =
+                across_points ? at(first, j) + r * n_points : at(first + r * vector_rows, j);
+              ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+                hn::Store(tile[r][c], d, target + c * column_step);
+            }
         }
       if constexpr (R > 1 && !across_points)
         eliminate<R / 2>(first, last, j, pivot);
@@ -196,42 +205,54 @@ namespace ersatz::HWY_NAMESPACE
     {
       Number *const pivot = at(j, j);
       V             tile[T][T];
-      ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-        ERSATZ_UNROLLED for (std::size_t r = c; r < T; ++r)
-      {
-        V entry = load_entry(pivot + c * column_step + r * n_points);
-        ERSATZ_UNROLLED for (std::size_t k = 0; k < c; ++k) entry =
-          hn::NegMulAdd(tile[r][k], tile[c][k], entry);
-        if (r > c)
-          tile[r][c] = hn::Mul(entry, tile[c][c]);
-        else
-          tile[r][c] = j + c < size ? hn::Div(hn::Set(d, 1), hn::Sqrt(entry)) : hn::Zero(d);
-      }
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+        ERSATZ_UNROLLED_FOR (std::size_t r = c; r < T; ++r)
+          tile[r][c] = load_entry(pivot + c * column_step + r * n_points);
+
+      // The next column waits only for a division; the square root follows in its shadow.
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+        {
+          const V inverse = j + c < size ? hn::Div(hn::Set(d, 1), tile[c][c]) : hn::Zero(d);
+          ERSATZ_UNROLLED_FOR (std::size_t k = c + 1; k < T; ++k)
+            ERSATZ_UNROLLED_FOR (std::size_t r = k; r < T; ++r)
+              tile[r][k] = hn::NegMulAdd(hn::Mul(tile[r][c], tile[k][c]), inverse, tile[r][k]);
+          tile[c][c] = hn::Sqrt(inverse);
+          ERSATZ_UNROLLED_FOR (std::size_t r = c + 1; r < T; ++r)
+            tile[r][c] = hn::Mul(tile[r][c], tile[c][c]);
+        }
       const auto store_pivot = [&]() HWY_ATTR {
-        ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
-          ERSATZ_UNROLLED for (std::size_t r = c; r < T; ++r)
+        ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+          ERSATZ_UNROLLED_FOR (std::size_t r = c; r < T; ++r)
             store_entry(tile[r][c], pivot + c * column_step + r * n_points);
       };
       store_pivot();
       if (vector_rows > T && j % vector_rows == 0)
         {
           V below[T];
-          ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) below[c] =
-            hn::Load(d, pivot + c * column_step);
+          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+            below[c] = hn::Load(d, pivot + c * column_step);
           divide(pivot, below);
-          ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
+          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
             hn::Store(below[c], d, pivot + c * column_step);
           store_pivot();
         }
     }
 
+    /// Factors the columns from @p first to @p last.
     void
-    factor_columns(std::size_t j) const
+    factor_band(std::size_t first, std::size_t last) const
     {
-      const std::size_t first = j - j % vector_rows, below = first + std::max(T, vector_rows);
-      eliminate<tile_vectors>(first, below, j, nullptr);
-      factor_diagonal(j);
-      eliminate<tile_vectors>(below, n_rows, j, at(j, j));
+      const std::size_t end = across_points ? last : n_rows;
+      for (std::size_t j = first; j < last; j += T)
+        {
+          const std::size_t top = j - j % vector_rows, below = top + std::max(T, vector_rows);
+          eliminate<tile_vectors>(top, below, j, nullptr);
+          factor_diagonal(j);
+          eliminate<tile_vectors>(below, end, j, at(j, j));
+        }
+      for (std::size_t i = end; i < n_rows; i += T)
+        for (std::size_t j = first; j < last; j += T)
+          eliminate<tile_vectors>(i, i + T, j, at(j, j));
     }
 
     /// The first row of the vector that holds the row below the diagonal tile at column @p j.
@@ -250,7 +271,7 @@ namespace ersatz::HWY_NAMESPACE
       for (std::size_t i = first_below(j); i < n_rows; i += step)
         {
           const Number *entries = at(i, j);
-          ERSATZ_UNROLLED for (std::size_t r = 0; r < step; r += vector_rows)
+          ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < step; r += vector_rows)
             visit(i + r, entries + r * n_points);
         }
     }
@@ -259,16 +280,16 @@ namespace ersatz::HWY_NAMESPACE
     substitute_forward(std::size_t j) const
     {
       V solved[T];
-      ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) solved[c] =
-        load_entry(side + (j + c) * n_points);
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+        solved[c] = load_entry(side + (j + c) * n_points);
       divide(at(j, j), solved);
-      ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c)
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
         store_entry(solved[c], halfway + (j + c) * n_points);
       Number *const rests = side;
       for_rows_below(j, [&](std::size_t i, const Number *entries) HWY_ATTR {
         V rest = hn::Load(d, rests + i * n_points);
-        ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) rest =
-          hn::NegMulAdd(hn::Load(d, entries + c * column_step), solved[c], rest);
+        ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+          rest = hn::NegMulAdd(hn::Load(d, entries + c * column_step), solved[c], rest);
         hn::Store(rest, d, rests + i * n_points);
       });
     }
@@ -278,25 +299,26 @@ namespace ersatz::HWY_NAMESPACE
     substitute_back(std::size_t j) const
     {
       V sums[T];
-      ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) sums[c] = hn::Zero(d);
+      ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+        sums[c] = hn::Zero(d);
       for_rows_below(j, [&](std::size_t i, const Number *entries) HWY_ATTR {
         const V known = hn::Load(d, side + i * n_points);
-        ERSATZ_UNROLLED for (std::size_t c = 0; c < T; ++c) sums[c] =
-          hn::MulAdd(hn::Load(d, entries + c * column_step), known, sums[c]);
+        ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
+          sums[c] = hn::MulAdd(hn::Load(d, entries + c * column_step), known, sums[c]);
       });
       const Number *pivot = at(j, j);
       V             solved[T];
-      ERSATZ_UNROLLED for (std::size_t step = 1; step <= T; ++step)
-      {
-        const std::size_t c      = T - step;
-        const Number     *column = pivot + c * column_step;
-        V                 rest   = hn::Sub(load_entry(halfway + (j + c) * n_points),
-                         across_points ? sums[c] : hn::SumOfLanes(d, sums[c]));
-        ERSATZ_UNROLLED for (std::size_t r = T - 1; r > c; --r) rest =
-          hn::NegMulAdd(load_entry(column + r * n_points), solved[r], rest);
-        solved[c] = hn::Mul(rest, load_entry(column + c * n_points));
-        store_entry(solved[c], side + (j + c) * n_points);
-      }
+      ERSATZ_UNROLLED_FOR (std::size_t step = 1; step <= T; ++step)
+        {
+          const std::size_t c      = T - step;
+          const Number     *column = pivot + c * column_step;
+          V                 rest   = hn::Sub(load_entry(halfway + (j + c) * n_points),
+                           across_points ? sums[c] : hn::SumOfLanes(d, sums[c]));
+          ERSATZ_UNROLLED_FOR (std::size_t r = T - 1; r > c; --r)
+            rest = hn::NegMulAdd(load_entry(column + r * n_points), solved[r], rest);
+          solved[c] = hn::Mul(rest, load_entry(column + c * n_points));
+          store_entry(solved[c], side + (j + c) * n_points);
+        }
     }
 
     const Packed     &packed;
@@ -335,7 +357,7 @@ namespace ersatz
 
   template <typename Number>
   void
-  BlockSolver<Number>::solve(View sides)
+  BlockSolver<Number>::solve(const View &sides)
   {
     if constexpr (std::is_same_v<Number, double>)
       HWY_DYNAMIC_DISPATCH(solve_in_double)(*this, sides);
@@ -346,7 +368,9 @@ namespace ersatz
               0.0);
   }
 
-  template void BlockSolver<double>::solve(View);
-  template void BlockSolver<float>::solve(View);
+  template void
+  BlockSolver<double>::solve(const View &);
+  template void
+  BlockSolver<float>::solve(const View &);
 } // namespace ersatz
 #endif

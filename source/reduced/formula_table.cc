@@ -3,7 +3,7 @@
 namespace ersatz
 {
   View
-  evaluate_block(const FormulaProgram &program, ConstView points, Workspace &workspace)
+  evaluate_block(const FormulaProgram &program, const ConstView &points, Workspace &workspace)
   {
     const View values = workspace.block(program.n_results());
     if (values.n_rows > 0)
@@ -12,7 +12,10 @@ namespace ersatz
   }
 
   void
-  add_pull_back(const FormulaProgram &program, ConstView points, ConstView weights, View gradient)
+  add_pull_back(const FormulaProgram &program,
+                const ConstView      &points,
+                const ConstView      &weights,
+                const View           &gradient)
   {
     if (program.n_results() == 0)
       return;

@@ -10,11 +10,14 @@ namespace ersatz
 {
   /// The values of @p program at a block of @p points.
   [[nodiscard]] View
-  evaluate_block(const FormulaProgram &program, ConstView points, Workspace &workspace);
+  evaluate_block(const FormulaProgram &program, const ConstView &points, Workspace &workspace);
 
   /// Adds to @p gradient the derivatives of the results of @p program, weighted by @p weights.
   void
-  add_pull_back(const FormulaProgram &program, ConstView points, ConstView weights, View gradient);
+  add_pull_back(const FormulaProgram &program,
+                const ConstView      &points,
+                const ConstView      &weights,
+                const View           &gradient);
 
   /// Where a formula is found: it is `factor` times that row of a table's values.
   struct TableEntry
@@ -23,7 +26,7 @@ namespace ersatz
     double      factor = 0;
 
     [[nodiscard]] double
-    operator()(ConstView values, std::size_t lane) const
+    operator()(const ConstView &values, std::size_t lane) const
     {
       return factor * values.data[row * values.row_stride + lane];
     }

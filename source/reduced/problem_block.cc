@@ -49,8 +49,8 @@ namespace ersatz
   }
 
   ProblemBlock::ProblemBlock(const PreparedProblem &prepared,
-                             ConstView              point_block,
-                             ConstView              operator_coefficients,
+                             const ConstView       &point_block,
+                             const ConstView       &operator_coefficients,
                              Workspace             &memory)
     : problem(prepared)
     , points(point_block)
@@ -63,7 +63,9 @@ namespace ersatz
     const ConstView liftings = data.rows(problem.n_loads, problem.n_liftings);
     copy_block(data.rows(0, problem.n_loads), products);
     copy_block(liftings, coefficients);
-    form_products(theta, liftings, products.rows(problem.n_loads, liftings.n_rows * theta.n_rows));
+    if (liftings.n_rows > 0)
+      form_products(theta, liftings,
+                    products.rows(problem.n_loads, liftings.n_rows * theta.n_rows));
   }
 
   View
@@ -73,7 +75,7 @@ namespace ersatz
   }
 
   void
-  ProblemBlock::assemble_load(View load) const
+  ProblemBlock::assemble_load(const View &load) const
   {
     multiply_block(problem.terms.rows(problem.n_liftings, problem.basis_size)
                      .columns(0, problem.n_loads + problem.n_liftings * problem.n_terms),
@@ -139,16 +141,16 @@ namespace ersatz
   }
 
   ProblemBlock::Adjoints
-  ProblemBlock::make_adjoints(View theta_adjoints, Workspace &memory) const
+  ProblemBlock::make_adjoints(const View &theta_adjoints, Workspace &memory) const
   {
     const View data = memory.zeros(problem.n_loads + coefficients.n_rows);
     return {data, data.rows(problem.n_loads, coefficients.n_rows), theta_adjoints};
   }
 
   void
-  ProblemBlock::pull_back_products(ConstView       matrix,
-                                   ConstView       weights,
-                                   const Adjoints &adjoints) const
+  ProblemBlock::pull_back_products(const ConstView &matrix,
+                                   const ConstView &weights,
+                                   const Adjoints  &adjoints) const
   {
     Workspace  memory(workspace.width);
     const View by_products = memory.block(products.n_rows);
@@ -160,7 +162,7 @@ namespace ersatz
   }
 
   void
-  ProblemBlock::pull_back_solve(const Adjoints &adjoints, View gradient)
+  ProblemBlock::pull_back_solve(const Adjoints &adjoints, const View &gradient)
   {
     Workspace  memory(workspace.width);
     const View multipliers = memory.block(problem.basis_size);

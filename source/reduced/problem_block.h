@@ -51,8 +51,8 @@ namespace ersatz
   public:
     /// Sets the liftings' coefficients. The basis vectors' are for solve() or the caller to set.
     ProblemBlock(const PreparedProblem &prepared,
-                 ConstView              point_block,
-                 ConstView              operator_coefficients,
+                 const ConstView       &point_block,
+                 const ConstView       &operator_coefficients,
                  Workspace             &memory);
 
     [[nodiscard]] View
@@ -60,7 +60,7 @@ namespace ersatz
 
     /// The right-hand side of the Galerkin system.
     void
-    assemble_load(View load) const;
+    assemble_load(const View &load) const;
 
     /// On the leading @p n_vectors. Only if @p for_derivatives may pull_back_solve() follow.
     void
@@ -86,16 +86,18 @@ namespace ersatz
 
     /// Zeros, but for the given @p theta_adjoints.
     [[nodiscard]] Adjoints
-    make_adjoints(View theta_adjoints, Workspace &memory) const;
+    make_adjoints(const View &theta_adjoints, Workspace &memory) const;
 
     /// Adds the derivatives of weights . (matrix z).
     void
-    pull_back_products(ConstView matrix, ConstView weights, const Adjoints &adjoints) const;
+    pull_back_products(const ConstView &matrix,
+                       const ConstView &weights,
+                       const Adjoints  &adjoints) const;
 
     /// Carries the derivatives by the basis vectors' coefficients back through the solve, and adds
     /// to @p gradient what then comes through the loads and liftings.
     void
-    pull_back_solve(const Adjoints &adjoints, View gradient);
+    pull_back_solve(const Adjoints &adjoints, const View &gradient);
 
     const PreparedProblem &problem;
     const ConstView        points;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <new>
 
 namespace ersatz
 {
@@ -76,7 +77,7 @@ namespace ersatz
   }
 
   ReducedBlock::ReducedBlock(const ReducedModel &model,
-                             ConstView           points,
+                             const ConstView    &points,
                              bool                smooth,
                              Workspace          &memory)
     : prepared(model.prepared())
@@ -117,7 +118,7 @@ namespace ersatz
   }
 
   void
-  ReducedBlock::assign(ConstView basis_coefficients)
+  ReducedBlock::assign(const ConstView &basis_coefficients)
   {
     copy_block(basis_coefficients, primal.basis_coefficients());
   }
@@ -172,7 +173,7 @@ namespace ersatz
         energies[lane] -= with_constant(0, lane) * with_constant(0, lane) / of_constant(0, lane);
   }
 
-  const PerLane<Certificate> &
+  const Certificate *
   ReducedBlock::certify()
   {
     need_products();
@@ -202,10 +203,11 @@ namespace ersatz
     const bool work_is_energy = problem.n_liftings == 0 && !ignores_constants;
 
     const ConstView bounds = stability();
+    certificates           = workspace.numbers<Certificate>(workspace.width);
     sensitivities          = evaluate_block(prepared.sensitivities, primal.points, workspace);
     for (std::size_t lane = 0; lane < workspace.width; ++lane)
       {
-        Certificate &result   = certificates[lane];
+        Certificate &result   = *new (certificates + lane) Certificate;
         result.residual       = residuals[lane].upper_bound;
         result.rounding       = residuals[lane].floor;
         result.coercivity     = bounds(0, lane);
@@ -277,7 +279,7 @@ namespace ersatz
   void
   ReducedBlock::pull_back_correction(std::size_t                   output,
                                      const ProblemBlock::Adjoints &adjoints,
-                                     View                          gradient)
+                                     const View                   &gradient)
   {
     const PreparedProblem &problem  = *prepared.outputs[output].dual;
     const ConstView        coupling = prepared.operators.outputs[output].dual->coupling;
@@ -292,9 +294,9 @@ namespace ersatz
   }
 
   void
-  ReducedBlock::pull_back(ConstView                  by_coefficients,
+  ReducedBlock::pull_back(const ConstView           &by_coefficients,
                           std::optional<std::size_t> corrected_output,
-                          View                       gradient)
+                          const View                &gradient)
   {
     Workspace                    memory(workspace.width);
     const ProblemBlock::Adjoints adjoints =

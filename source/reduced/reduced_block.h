@@ -37,7 +37,10 @@ namespace ersatz
   {
   public:
     /// With @p smooth, bounds take all rows of their factors, and are continuous functions.
-    ReducedBlock(const ReducedModel &model, ConstView points, bool smooth, Workspace &memory);
+    ReducedBlock(const ReducedModel &model,
+                 const ConstView    &points,
+                 bool                smooth,
+                 Workspace          &memory);
 
     /// The liftings' coefficients, then the basis vectors'.
     [[nodiscard]] ConstView
@@ -48,7 +51,7 @@ namespace ersatz
 
     /// Takes any coefficients of the basis vectors. One of this and the two solves comes first.
     void
-    assign(ConstView basis_coefficients);
+    assign(const ConstView &basis_coefficients);
 
     /// On the leading @p n_vectors. Only if @p for_derivatives may pull_back() follow.
     void
@@ -58,8 +61,8 @@ namespace ersatz
     void
     solve_quickly();
 
-    /// Computes the certificates, which the bounds of outputs need.
-    const PerLane<Certificate> &
+    /// Computes each lane's certificate, which the bounds of outputs need.
+    const Certificate *
     certify();
 
     /// An upper bound of the X'-norm of a linear @p output's functional.
@@ -81,9 +84,9 @@ namespace ersatz
      * @p corrected_output.
      */
     void
-    pull_back(ConstView                  by_coefficients,
+    pull_back(const ConstView           &by_coefficients,
               std::optional<std::size_t> corrected_output,
-              View                       gradient);
+              const View                &gradient);
 
   private:
     ConstView
@@ -97,7 +100,9 @@ namespace ersatz
     remove_constants(PerLane<double> &energies) const;
 
     void
-    pull_back_correction(std::size_t output, const ProblemBlock::Adjoints &adjoints, View gradient);
+    pull_back_correction(std::size_t                   output,
+                         const ProblemBlock::Adjoints &adjoints,
+                         const View                   &gradient);
 
     const ReducedModel::Prepared &prepared;
     Workspace                    &workspace;
@@ -111,6 +116,6 @@ namespace ersatz
     ConstView             stability_bounds;
     ConstView             sensitivities;
     PerLane<ResidualNorm> residuals;
-    PerLane<Certificate>  certificates;
+    Certificate          *certificates = nullptr;
   };
 } // namespace ersatz

@@ -119,7 +119,7 @@ namespace ersatz
     for_each_block(*this, points,
                    [&](ReducedBlock &block, std::size_t first, std::size_t count, Workspace &) {
                      block.solve(basis_size(), false);
-                     std::copy_n(block.certify().begin(), count, &result[first]);
+                     std::copy_n(block.certify(), count, &result[first]);
                    });
     return result;
   }
@@ -139,7 +139,7 @@ namespace ersatz
       *this, points,
       [&](ReducedBlock &block, std::size_t first, std::size_t count, Workspace &workspace) {
         block.assign(workspace.gather(on_basis.rows(first, count)));
-        std::copy_n(block.certify().begin(), count, &result[first]);
+        std::copy_n(block.certify(), count, &result[first]);
       });
     return result;
   }

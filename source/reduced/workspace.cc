@@ -64,7 +64,7 @@ namespace ersatz
   }
 
   View
-  Workspace::gather(ConstView source)
+  Workspace::gather(const ConstView &source)
   {
     const View result = block(source.n_columns);
     for (std::size_t lane = 0; lane < width; ++lane)
@@ -74,13 +74,13 @@ namespace ersatz
   }
 
   void
-  copy_block(ConstView source, View target)
+  copy_block(const ConstView &source, const View &target)
   {
     std::copy_n(source.data, source.n_rows * source.n_columns, target.data);
   }
 
   void
-  add_block(ConstView source, View target)
+  add_block(const ConstView &source, const View &target)
   {
     for (std::size_t i = 0; i < source.n_rows * source.n_columns; ++i)
       target.data[i] += source.data[i];

@@ -53,7 +53,7 @@ namespace ersatz
 
     /// A lane for each row of @p source. Spare lanes repeat the last row.
     [[nodiscard]] View
-    gather(ConstView source);
+    gather(const ConstView &source);
 
     const std::size_t width;
 
@@ -68,9 +68,9 @@ namespace ersatz
 
   /// Copies between blocks of the same size.
   void
-  copy_block(ConstView source, View target);
+  copy_block(const ConstView &source, const View &target);
 
   /// Adds @p source to the block @p target of the same size.
   void
-  add_block(ConstView source, View target);
+  add_block(const ConstView &source, const View &target);
 } // namespace ersatz

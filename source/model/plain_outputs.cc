@@ -1,0 +1,95 @@
+#include "model/plain_outputs.h"
+
+#include "model/output_evaluator.h"
+#include "reduced/block_algebra.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ersatz
+{
+  namespace
+  {
+    bool
+    is_plain(const ReducedOutput &output, const OutputSensitivity &sensitivity)
+    {
+      return output.kind == ReducedOutput::Kind::linear && output.site_error == 0 &&
+             !sensitivity.dual && sensitivity.interpolation_error == 0 &&
+             sensitivity.dual_norm.is_constant() && sensitivity.rounding.is_constant() &&
+             std::all_of(output.quantities[0].begin(), output.quantities[0].end(),
+                         [](const QuantityTerm &term) { return term.coefficient.is_constant(); });
+    }
+  } // namespace
+
+  PlainOutputs::PlainOutputs(const ModelContents &contents)
+    : functionals(0, contents.lifting_coefficients.size() + contents.basis_size)
+    , bound_weights(0, 3)
+  {
+    const OutputSensitivity none;
+    for (std::size_t i = 0; i < contents.outputs.size(); ++i)
+      {
+        const OutputSensitivity &sensitivity =
+          contents.reduced ? contents.reduced->operators().outputs[i] : none;
+        if (!is_plain(contents.outputs[i], sensitivity))
+          {
+            others.push_back(i);
+            continue;
+          }
+        functionals.resize_rows(i + 1);
+        bound_weights.resize_rows(i + 1);
+        constants.resize(i + 1);
+        bound_weights(i, 0) = sensitivity.dual_norm.value();
+        bound_weights(i, 1) = sensitivity.rounding.value();
+        for (const QuantityTerm &term : contents.outputs[i].quantities[0])
+          {
+            const double factor = term.coefficient.value();
+            for (std::size_t m = 0; m < term.functional.size(); ++m)
+              functionals(i, m) += factor * term.functional[m];
+            constants[i] += factor * term.constant;
+            bound_weights(i, 2) += constant_rounding * std::abs(factor * term.constant);
+          }
+      }
+  }
+
+  bool
+  PlainOutputs::contains(std::size_t output) const
+  {
+    return !std::binary_search(others.begin(), others.end(), output);
+  }
+
+  void
+  PlainOutputs::evaluate(const ConstView &coefficients, const View &values) const
+  {
+    if (constants.empty())
+      return;
+    multiply_block(functionals, coefficients, values);
+    for (std::size_t i = 0; i < constants.size(); ++i)
+      if (const double constant = constants[i]; constant != 0)
+        std::for_each(&values(i, 0), &values(i, 0) + values.n_columns,
+                      [&](double &value) { value += constant; });
+  }
+
+  void
+  PlainOutputs::bound(const Certificate *certificates,
+                      const double      *field_errors,
+                      const View        &bounds) const
+  {
+    if (constants.empty())
+      return;
+    Workspace  memory(bounds.n_columns);
+    const View factors = memory.block(3);
+    for (std::size_t lane = 0; lane < memory.width; ++lane)
+      {
+        factors(0, lane) = field_errors[lane];
+        factors(1, lane) = certificates[lane].size;
+        factors(2, lane) = 1;
+      }
+    multiply_block(bound_weights, factors, bounds);
+  }
+
+  ConstView
+  PlainOutputs::functional(std::size_t output) const
+  {
+    return functionals.view().rows(output, 1);
+  }
+} // namespace ersatz
