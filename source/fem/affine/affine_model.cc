@@ -23,8 +23,8 @@ namespace ersatz::fem
     /// The share of the tolerance that interpolation may take.
     constexpr double tolerance_share = 0.25;
 
-    /// Beyond this error of the solution, a network trained on snapshots does as well.
-    constexpr double largest_useful_error = 5e-3;
+    /// An interpolant that is no better than this is too long to be worth more than a network.
+    constexpr double largest_useful_error = 5e-4;
 
     std::string
     describe_obstacle(const Decomposition &decomposition)

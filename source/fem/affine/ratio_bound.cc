@@ -16,7 +16,7 @@ namespace ersatz::fem
   {
     /// A lower bound of this share of the truth is good enough; for the second, more clusters are
     /// allowed.
-    constexpr double      good_share = 0.7, poor_share = 0.1;
+    constexpr double      good_share = 0.85, poor_share = 0.1;
     constexpr std::size_t n_usual_clusters = 48, n_max_clusters = 1024;
 
     /// The ranges of the G_q on some points. Only the terms that are not zero there are listed.
