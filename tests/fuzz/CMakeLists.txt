@@ -16,3 +16,12 @@ endfunction()
 
 ersatz_add_fuzzer(formula)
 ersatz_add_fuzzer(model_file)
+
+if(NOT ERSATZ_ONLINE_ONLY)
+  # The steps from the bytes to the checked mesh, without the rest of the offline library.
+  set(mesh_sources cell_geometry cell_shape coarse_mesh connect_cells gmsh_element_types
+    gmsh_reader gmsh_scanner shape_functions)
+  list(TRANSFORM mesh_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/source/fem/mesh/\\0.cc")
+  ersatz_add_fuzzer(mesh_file ${mesh_sources})
+  target_link_libraries(fuzz_mesh_file PRIVATE ersatz::deal_ii)
+endif()

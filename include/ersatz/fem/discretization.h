@@ -25,10 +25,10 @@ namespace ersatz
   };
 
   /**
-   * What deal.II's FEValues gives at some points of some cells, kept so that a problem is assembled
-   * again and again without a walk over the mesh. An element is a cell, a face seen from one of its
-   * cells, or a probe. The elements of ghost cells are included, so that a rank assembles the rows
-   * that it owns without communication.
+   * deal.II's shape functions and the mapping at some points of some cells, kept so that a problem
+   * is assembled again and again without a walk over the mesh. An element is a cell, a face seen
+   * from one of its cells, or a probe. The elements of ghost cells are included, so that a rank
+   * assembles the rows that it owns without communication.
    */
   struct Tabulation
   {
@@ -46,11 +46,15 @@ namespace ersatz
 
       std::uint32_t first_point = 0;
 
+      /// Index into `inverse_jacobians`, where an affine cell has one row for all its points.
+      std::uint32_t first_jacobian = 0;
+      bool          is_affine      = false;
+
       /// Whether the cell is this rank's. Exactly one rank owns each element.
       bool owned = true;
 
-      /// Whether a face is on the boundary. A tagged interior face is listed once, from the cell
-      /// that comes first in an order that does not depend on the number of ranks.
+      /// Whether a face is on the boundary. A tagged interior face is listed once: from the region
+      /// with the lower number, or within one region from the side that its own normal leaves.
       bool on_boundary = false;
     };
 
@@ -63,11 +67,18 @@ namespace ersatz
     /// Per point: the quadrature weight times the measure. For probes the weights add up to 1.
     Vector weights;
 
-    /// A row per point: d(reference axis d)/d(x_j) in column d * dimension + j.
+    /// See inverse_jacobian().
     Matrix inverse_jacobians;
 
     /// For faces, a row per point: the unit normal out of the cell, with three entries.
     Matrix normals;
+
+    /// At point @p q of @p element: d(reference axis d)/d(x_j) in entry d * dimension + j.
+    [[nodiscard]] const double *
+    inverse_jacobian(const Element &element, std::size_t q) const
+    {
+      return inverse_jacobians.row(element.first_jacobian + (element.is_affine ? 0 : q));
+    }
   };
 
   /// The local nodes of one cell.
@@ -92,6 +103,9 @@ namespace ersatz
    * A distributed deal.II mesh with a scalar Lagrange space on it. The local cells are those that
    * the rank owns and their ghosts. The local nodes are those of the local cells: first the owned
    * ones, in the order of their global numbers, which are consecutive; then the others.
+   *
+   * An object is for one thread: it tabulates on first use. doc/meshes.md says which meshes it
+   * takes.
    */
   class Discretization
   {

@@ -23,7 +23,7 @@ namespace ersatz::fem
     const ShapeTable &reference = table.shapes[element.shape];
     const double     *values    = reference.values.row(q);
     const double     *gradients = reference.gradients.row(q);
-    const double     *inverse   = table.inverse_jacobians.row(element.first_point + q);
+    const double     *inverse   = table.inverse_jacobian(element, q);
     for (unsigned int n = 0; n < n_nodes; ++n)
       shapes[0][n] = values[n];
     for (unsigned int j = 0; j < dimension; ++j)

@@ -96,6 +96,29 @@ namespace ersatz
     return greatest > -least ? Orientation::positive : Orientation::negative;
   }
 
+  bool
+  is_affine(const CellGeometry &cell)
+  {
+    const CellShape &shape = shape_of(cell.kind);
+    if (shape.is_simplex() && cell.degree == 1)
+      return true;
+
+    std::array<Coordinates, 3> edges = {};
+    for (unsigned int d = 0; d < shape.dimension; ++d)
+      edges[d] = difference(cell.nodes[shape.is_simplex() ? d + 1 : 1U << d], cell.nodes[0]);
+    for (unsigned int n = 3; n < shape.n_nodes(cell.degree); ++n)
+      for (unsigned int j = 0; j < shape.dimension; ++j)
+        {
+          const Coordinates along = {edges[0][j], edges[1][j], edges[2][j]};
+          const double      miss =
+            cell.nodes[n][j] - cell.nodes[0][j] - dot(shape.node_points[n], along);
+          const double scale = std::abs(cell.nodes[0][j]) + length(along);
+          if (std::abs(miss) > 8 * std::numeric_limits<double>::epsilon() * scale)
+            return false;
+        }
+    return true;
+  }
+
   CellGeometry
   child_of(const CellGeometry &cell, unsigned int child)
   {

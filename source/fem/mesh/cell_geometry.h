@@ -31,6 +31,28 @@ namespace ersatz
     return std::sqrt(dot(a, a));
   }
 
+  /// A face of a reference cell: corner + s along + t across.
+  struct FaceFrame
+  {
+    Coordinates corner;
+    Coordinates along;
+    Coordinates across;
+
+    /// Outward, and as long as the parallelogram of the other two is large.
+    Coordinates normal;
+  };
+
+  [[nodiscard]] inline FaceFrame
+  frame_of(const CellShape &shape, const CellIndices &face)
+  {
+    const Coordinates &corner = shape.node_points[face[0]];
+    const Coordinates  along  = difference(shape.node_points[face[1]], corner);
+    const Coordinates  across = shape.dimension == 2
+                                  ? Coordinates{0, 0, 1}
+                                  : difference(shape.node_points[face.back()], corner);
+    return {corner, along, across, cross(along, across)};
+  }
+
   /// The smallest box along the axes around some points.
   struct Box
   {
@@ -153,6 +175,10 @@ namespace ersatz
   /// corner of 180 degrees.
   [[nodiscard]] Orientation
   orientation_of(const CellGeometry &cell);
+
+  /// Whether the Jacobian is the same throughout the cell, up to the rounding of its nodes.
+  [[nodiscard]] bool
+  is_affine(const CellGeometry &cell);
 
   /// Child number @p child of @p cell, with exactly its parent's shape.
   [[nodiscard]] CellGeometry

@@ -45,12 +45,13 @@ namespace ersatz
           "the mesh has {}, which are not supported. Mesh the geometry with tetrahedra or "
           "hexahedra alone, or split every cell into hexahedra:\n  {}",
           prisms.count(number) > 0 ? "prisms" : "pyramids",
-          scanner.gmsh_command("-setnumber Mesh.SubdivisionAlgorithm 2 -refine")));
+          scanner.gmsh_command("-setnumber Mesh.SubdivisionAlgorithm 2 "
+                               "-setnumber Mesh.SecondOrderLinear 1 -3")));
       scanner.refuse(fmt::format(
         "element type {} is not supported: cells must be triangles, quadrilaterals, tetrahedra or "
         "hexahedra of order 1 or 2. If the order is higher, mesh the geometry again with -order 2, "
         "or lower the order of this file:\n  {}",
-        number, scanner.gmsh_command("-order 2 -save")));
+        number, scanner.gmsh_command("-order 2 -3")));
     }
   } // namespace
 

@@ -98,11 +98,16 @@ namespace ersatz
         std::string_view first = in.word();
         for (; first == "$Comments"; first = in.word())
           in.skip_past("$EndComments");
+        if (first.empty())
+          in.refuse("the file is empty. Write the mesh again with Gmsh.");
         if (first != "$MeshFormat")
           in.refuse(fmt::format(
             "this is not a Gmsh mesh of format 2.2 or 4.1, which begins with $MeshFormat. Convert "
-            "a mesh of another format with\n  {}\nor mesh a geometry with\n  {}",
-            in.gmsh_command("-save"), in.gmsh_command("-3")));
+            "a mesh in one of Gmsh's other formats (UNV, Medit, Nastran, VTK), or mesh a geometry, "
+            "with\n  {}\n"
+            "Gmsh does not read Abaqus or Exodus files; meshio converts them:\n  "
+            "meshio convert {} converted.msh --output-format gmsh22",
+            in.gmsh_command("-3"), in.file_as_word()));
 
         const auto version = in.text_number<double>();
         is_version_4       = version == 4.1;

@@ -28,23 +28,6 @@ namespace ersatz
         '?');
       return result;
     }
-
-    /// @p path as one word that neither a shell nor Gmsh takes for anything else.
-    std::string
-    shell_word(const std::string &path)
-    {
-      const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("./_-").find(letter) != std::string::npos;
-      };
-      const std::string folder = path.rfind('-', 0) == 0 ? "./" : "";
-      if (std::all_of(path.begin(), path.end(), is_plain))
-        return folder + path;
-      std::string quoted = "'" + folder;
-      for (const char letter : path)
-        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-      return quoted + "'";
-    }
   } // namespace
 
   GmshScanner::GmshScanner(std::string_view file_contents, std::string name)
@@ -77,8 +60,8 @@ namespace ersatz
   GmshScanner::rest_of_line()
   {
     const std::size_t first = position;
-    const std::size_t end   = std::min(contents.find('\n', first), contents.size());
-    position                = std::min(end + 1, contents.size());
+    const std::size_t end   = std::min(contents.find_first_of("\r\n", first), contents.size());
+    position = std::min(end + (contents.substr(end, 2) == "\r\n" ? 2 : 1), contents.size());
     return contents.substr(first, end - first);
   }
 
@@ -123,8 +106,24 @@ namespace ersatz
   }
 
   std::string
+  GmshScanner::file_as_word() const
+  {
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 ||
+             std::string_view("./_-").find(letter) != std::string::npos;
+    };
+    const std::string folder = file_name.rfind('-', 0) == 0 ? "./" : "";
+    if (std::all_of(file_name.begin(), file_name.end(), is_plain))
+      return folder + file_name;
+    std::string quoted = "'" + folder;
+    for (const char letter : file_name)
+      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    return quoted + "'";
+  }
+
+  std::string
   GmshScanner::gmsh_command(std::string_view options) const
   {
-    return fmt::format("gmsh {} {} -format msh41 -o converted.msh", shell_word(file_name), options);
+    return fmt::format("gmsh {} {} -format msh41 -o converted.msh", file_as_word(), options);
   }
 } // namespace ersatz

@@ -77,6 +77,10 @@ namespace ersatz
     [[noreturn]] void
     refuse_word(std::string_view found, std::string_view expected) const;
 
+    /// The file's name as one word that neither a shell nor a program takes for anything else.
+    [[nodiscard]] std::string
+    file_as_word() const;
+
     /// A command line that has Gmsh write the file again with @p options.
     [[nodiscard]] std::string
     gmsh_command(std::string_view options) const;

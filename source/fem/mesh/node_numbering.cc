@@ -9,7 +9,10 @@
 #include <deal.II/fe/fe_values.h>
 #include <deal.II/fe/mapping_q.h>
 #include <deal.II/grid/grid_tools.h>
+#include <deal.II/grid/manifold_lib.h>
 #include <deal.II/hp/fe_collection.h>
+
+#include <numeric>
 
 namespace ersatz
 {
@@ -149,6 +152,24 @@ namespace ersatz
       return make_shared_triangulation<dim>(ranks);
     }
 
+    /// A plain copy of a transfinite manifold would go on looking at the original's cells.
+    template <int dim>
+    void
+    copy_with_manifolds(const dealii::Triangulation<dim> &original,
+                        dealii::Triangulation<dim>       &copy)
+    {
+      using Transfinite = dealii::TransfiniteInterpolationManifold<dim>;
+      copy.copy_triangulation(original);
+      for (const dealii::types::manifold_id id : original.get_manifold_ids())
+        if (dynamic_cast<const Transfinite *>(&original.get_manifold(id)) != nullptr)
+          {
+            copy.set_manifold(id, dealii::FlatManifold<dim>());
+            Transfinite manifold;
+            manifold.initialize(copy);
+            copy.set_manifold(id, manifold);
+          }
+    }
+
     /// Copies what is needed of the cells, so that the triangulation can go.
     template <int dim>
     class CellCollector
@@ -201,6 +222,22 @@ namespace ersatz
       std::vector<dealii::types::global_dof_index> nodes;
     };
 
+    /// On one rank the nodes of degree 1 are the vertices, and a triangulation, which costs more
+    /// than all the rest of the set-up, would tell nothing new.
+    template <int dim>
+    NumberedCells
+    number_vertices(const Topology<dim> &topology)
+    {
+      NumberedCells result;
+      result.keys.resize(topology.cells.size());
+      std::iota(result.keys.begin(), result.keys.end(), 0);
+      result.is_owned.assign(topology.cells.size(), true);
+      for (const dealii::CellData<dim> &cell : topology.cells)
+        result.nodes.insert(result.nodes.end(), cell.vertices.begin(), cell.vertices.end());
+      result.n_global_nodes = result.n_owned = topology.vertices.size();
+      return result;
+    }
+
     template <int dim>
     NumberedCells
     number(const CoarseMesh       &mesh,
@@ -210,13 +247,15 @@ namespace ersatz
     {
       const auto triangulation = make_triangulation<dim>(options, ranks);
       if (generated.has_value())
-        triangulation->copy_triangulation(
-          *std::any_cast<std::shared_ptr<dealii::Triangulation<dim>>>(generated));
+        copy_with_manifolds(*std::any_cast<std::shared_ptr<dealii::Triangulation<dim>>>(generated),
+                            *triangulation);
       else
         {
           Topology<dim> topology = topology_of<dim>(mesh);
           for (unsigned int r = 0; r < options.n_refinements && !options.is_aligned; ++r)
             topology = refine(topology);
+          if (ranks.size() == 1 && options.degree == 1 && !options.is_aligned)
+            return number_vertices(topology);
           triangulation->create_triangulation(topology.vertices, topology.cells, {});
         }
       if (options.is_aligned)

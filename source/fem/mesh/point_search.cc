@@ -40,25 +40,42 @@ namespace ersatz
     {
       CellPoint point;
 
-      /// Beyond the cell's faces, relative to its size; 0 inside.
+      /// From the cell, relative to its size; 0 inside.
       double distance = HUGE_VAL;
     };
 
-    /// How far @p reference is beyond the plane of any face.
+    /// The distance from @p reference to the cell, taken as affine with this @p jacobian, by
+    /// Hildreth's projections on the planes of the faces.
     double
     distance_outside(const CellShape &shape, const Coordinates &reference, const Jacobian &jacobian)
     {
-      double distance = 0;
-      for (unsigned int d = 0; d < shape.dimension; ++d)
+      struct Plane
+      {
+        Coordinates normal;
+        double      excess     = 0;
+        double      multiplier = 0;
+      };
+
+      std::vector<Plane> planes;
+      for (const CellIndices &face : shape.faces)
         {
-          const double excess =
-            shape.is_simplex() ? -reference[d] : std::max(-reference[d], reference[d] - 1);
-          distance = std::max(distance, excess / length(jacobian.inverse[d]));
+          const FaceFrame frame = frame_of(shape, face);
+          planes.push_back({jacobian.gradient(frame.normal),
+                            dot(frame.normal, difference(reference, frame.corner))});
         }
-      if (!shape.is_simplex())
-        return distance;
-      const Coordinates ones = {1, 1, shape.dimension - 2.0};
-      return std::max(distance, (dot(ones, reference) - 1) / length(jacobian.gradient(ones)));
+
+      Coordinates way_out = {};
+      for (unsigned int sweep = 0; sweep < 30; ++sweep)
+        for (Plane &plane : planes)
+          {
+            const double change =
+              std::max(-plane.multiplier, (plane.excess - dot(plane.normal, way_out)) /
+                                            dot(plane.normal, plane.normal));
+            plane.multiplier += change;
+            for (unsigned int d = 0; d < 3; ++d)
+              way_out[d] += change * plane.normal[d];
+          }
+      return length(way_out);
     }
 
     /// Inverts the cell's map by Newton's method.
@@ -180,7 +197,7 @@ namespace ersatz
       for (const Coordinates &b : normals)
         if (const double angle = std::atan2(length(cross(a, b)), dot(a, b)); angle < sharpest_bend)
           bend = std::max(bend, angle);
-    return std::max(rounded_off, geometry.degree == 2 ? 0.01 : bend / 6);
+    return std::max(rounded_off, geometry.degree == 2 ? 0.01 : bend / 7);
   }
 
   std::optional<Tabulation>

@@ -34,11 +34,14 @@ namespace ersatz
         const auto [entry, is_new]  = shape_indices.try_emplace({cell.kind, variant}, sets.size());
         if (is_new)
           add_shape(cell.kind, make_points(cell.kind));
-        element.shape       = entry->second;
-        element.cell_groups = cell.groups;
-        element.owned       = cell.owned;
-        element.first_point = n_points;
+        element.shape          = entry->second;
+        element.cell_groups    = cell.groups;
+        element.owned          = cell.owned;
+        element.first_point    = n_points;
+        element.first_jacobian = n_jacobians;
+        element.is_affine      = is_affine(mesh.geometry_of(element.cell));
         n_points += sets[element.shape].rule.points.size();
+        n_jacobians += element.is_affine ? 1 : sets[element.shape].rule.points.size();
         result.elements.push_back(element);
       }
 
@@ -48,7 +51,7 @@ namespace ersatz
         result.elements.shrink_to_fit();
         result.weights.resize(n_points);
         result.points            = Matrix(n_points, 3);
-        result.inverse_jacobians = Matrix(n_points, mesh.dimension * mesh.dimension);
+        result.inverse_jacobians = Matrix(n_jacobians, mesh.dimension * mesh.dimension);
         if (has_normals)
           result.normals = Matrix(n_points, 3);
         for (Tabulation::Element &element : result.elements)
@@ -70,11 +73,10 @@ namespace ersatz
       bool
       fill(const Tabulation::Element &element)
       {
-        const CellGeometry geometry  = mesh.geometry_of(element.cell);
-        const ShapeTable  &table     = geometry_tables[element.shape];
-        const PointSet    &set       = sets[element.shape];
-        const bool         is_affine = geometry.degree == 1 && shape_of(geometry.kind).is_simplex();
-        const bool         checks    = set.may_be_singular && !is_affine;
+        const CellGeometry geometry = mesh.geometry_of(element.cell);
+        const ShapeTable  &table    = geometry_tables[element.shape];
+        const PointSet    &set      = sets[element.shape];
+        const bool         checks   = set.may_be_singular && !element.is_affine;
         const double       least =
           checks ? 1e-9 * std::pow(length(geometry.box().extent()), mesh.dimension) : 0;
 
@@ -82,8 +84,14 @@ namespace ersatz
         Jacobian jacobian;
         for (std::size_t q = 0; q < set.rule.points.size(); ++q)
           {
-            if (q == 0 || !is_affine)
-              jacobian = geometry.jacobian(table, q);
+            if (q == 0 || !element.is_affine)
+              {
+                jacobian = geometry.jacobian(table, q);
+                for (unsigned int d = 0; d < mesh.dimension; ++d)
+                  std::copy_n(jacobian.inverse[d].begin(), mesh.dimension,
+                              result.inverse_jacobians.row(element.first_jacobian + q) +
+                                d * mesh.dimension);
+              }
             is_regular = is_regular && (!checks || jacobian.determinant > least);
             store(element.first_point + q, geometry.point(table, q), jacobian, set.rule.weights[q],
                   set.normal);
@@ -120,9 +128,6 @@ namespace ersatz
             const std::optional<Coordinates> &reference_normal)
       {
         std::copy(point.begin(), point.end(), result.points.row(row));
-        for (unsigned int d = 0; d < mesh.dimension; ++d)
-          for (unsigned int j = 0; j < mesh.dimension; ++j)
-            result.inverse_jacobians(row, d * mesh.dimension + j) = jacobian.inverse[d][j];
         result.weights[row] = weight * jacobian.determinant;
         if (reference_normal)
           {
@@ -136,7 +141,8 @@ namespace ersatz
 
       const LocalMesh        &mesh;
       Tabulation              result;
-      std::size_t             n_points = 0;
+      std::size_t             n_points    = 0;
+      std::size_t             n_jacobians = 0;
       std::vector<PointSet>   sets;
       std::vector<ShapeTable> geometry_tables;
 
@@ -151,13 +157,9 @@ namespace ersatz
       const CellIndices &face  = *std::find_if(shape.faces.begin(), shape.faces.end(),
                                                [&](const auto &f) { return mask_of(f) == part; });
 
-      const Coordinates &corner = shape.node_points[face[0]];
-      const Coordinates  along  = difference(shape.node_points[face[1]], corner);
-      const Coordinates  across = shape.dimension == 2
-                                    ? Coordinates{0, 0, 1}
-                                    : difference(shape.node_points[face.back()], corner);
+      const auto [corner, along, across, normal] = frame_of(shape, face);
 
-      PointSet set = {quadrature_rule(shape.face_kind, degree), cross(along, across)};
+      PointSet set = {quadrature_rule(shape.face_kind, degree), normal};
       for (Coordinates &point : set.rule.points)
         {
           const Coordinates on_face = point;
