@@ -38,7 +38,7 @@ namespace ersatz
         , order(reduction.layout, group)
         , unknowns(describe_unknowns(reduction.layout, group))
         , basis(reduction.basis)
-        , n_components(reduction.layout.n_components)
+        , layout(reduction.layout)
       {}
 
       /// On rank 0. The rows are fetched when @p archive is written.
@@ -47,12 +47,12 @@ namespace ersatz
       {
         archive.put_rows("keys", 1, order.size(),
                          [this](std::size_t, double *row) { fetch(0, row); });
-        archive.put_rows("coordinates", unknowns.n_rows() - 1, order.size() / n_components,
+        archive.put_rows("coordinates", unknowns.n_rows() - 1, order.size() / layout.n_components,
                          [this](std::size_t axis, double *row) {
                            Vector repeated(order.size());
                            fetch(1 + axis, repeated.data());
-                           for (std::size_t i = 0; i < repeated.size(); i += n_components)
-                             row[i / n_components] = repeated[i];
+                           for (std::size_t i = 0; i < repeated.size(); i += layout.n_components)
+                             row[i / layout.n_components] = repeated[i];
                          });
         archive.put_rows("basis", basis.n_rows(), order.size(),
                          [this](std::size_t i, double *row) { fetch(unknowns.n_rows() + i, row); });
@@ -65,7 +65,7 @@ namespace ersatz
         if (group.rank() > 0)
           {
             for (double row = group.max(stop); row != stop; row = group.max(stop))
-              order.gather(owned_part(static_cast<std::size_t>(row)), nullptr);
+              order.gather(owned_part(static_cast<std::size_t>(row)).data(), nullptr);
             return;
           }
         try
@@ -85,22 +85,27 @@ namespace ersatz
       fetch(std::size_t row, double *whole)
       {
         static_cast<void>(group.max(static_cast<double>(row)));
-        order.gather(owned_part(row), whole);
+        order.gather(owned_part(row).data(), whole);
       }
 
-      [[nodiscard]] const double *
+      /// Collective. The file holds the basis with its constraints distributed.
+      [[nodiscard]] Matrix
       owned_part(std::size_t row) const
       {
-        return row < unknowns.n_rows() ? unknowns.row(row) : basis.row(row - unknowns.n_rows());
+        if (row < unknowns.n_rows())
+          return Matrix(unknowns.view().rows(row, 1));
+        Matrix vector(basis.view().rows(row - unknowns.n_rows(), 1));
+        distribute_constraints(layout, vector);
+        return vector;
       }
 
       static constexpr double stop = -1;
 
-      Communicator  group;
-      FieldOrder    order;
-      Matrix        unknowns;
-      const Matrix &basis;
-      std::size_t   n_components;
+      Communicator       group;
+      FieldOrder         order;
+      Matrix             unknowns;
+      const Matrix      &basis;
+      const FieldLayout &layout;
     };
 
     void
@@ -291,6 +296,7 @@ namespace ersatz
     const ConstView rows = file ? file->view("basis") : ConstView();
     for (std::size_t i = 0; i < result.basis.n_rows(); ++i)
       order.scatter(rows.rows(i, 1).data, result.basis.row(i));
+    undistribute_constraints(layout, result.basis);
     return result;
   }
 

@@ -1,10 +1,10 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/system/affine_system.h>
-#include <ersatz/system/coercivity.h>
 
 #include "system/affine_system_state.h"
 #include "system/solver_backend.h"
+#include "system/spectra.h"
 
 #include <fmt/core.h>
 
@@ -87,12 +87,7 @@ namespace ersatz
     if (operators.empty())
       throw ExcInvalidInput("The system has no matrix. Call add_operator() first.");
     if (!sum)
-      {
-        std::vector<SparseMatrix> matrices;
-        for (const OperatorTerm &term : operators)
-          matrices.push_back(term.matrix);
-        sum.emplace(std::move(matrices));
-      }
+      sum.emplace(matrices_of(operators));
     return *sum;
   }
 
@@ -124,9 +119,10 @@ namespace ersatz
       {
         solver->factor(*matrix);
       }
-    catch (const ExcSolverFailure &failure)
+    catch (const ExcNotPositiveDefinite &failure)
       {
-        throw ExcSolverFailure(fmt::format("At {}: {}", space.describe(point), failure.what()));
+        throw ExcNotPositiveDefinite(
+          fmt::format("At {}: {}", space.describe(point), failure.what()));
       }
     is_factored = true;
     return *solver;
@@ -138,7 +134,15 @@ namespace ersatz
     if (!state->riesz_solver)
       {
         auto solver = LinearSolver::create(partition(), state->fixed, state->solver_options);
-        solver->factor(inner_product());
+        try
+          {
+            solver->factor(inner_product());
+          }
+        catch (const ExcNotPositiveDefinite &failure)
+          {
+            throw ExcInvalidInput(fmt::format("The operator is not coercive at {}. {}",
+                                              space().describe(space().center()), failure.what()));
+          }
         state->riesz_solver = std::move(solver);
       }
     return *state->riesz_solver;

@@ -14,13 +14,19 @@ namespace ersatz
     SolverOptions                    solver_options;
 
     std::vector<OperatorTerm> operators;
+    std::vector<bool>         known_semidefinite;
     std::vector<VectorTerm>   loads;
 
     /// Zero where not fixed.
     std::vector<VectorTerm> fixed_values;
     std::vector<Output>     outputs;
-    bool                    ignores_constants   = false;
-    double                  interpolation_error = 0;
+    bool                    ignores_constants    = false;
+    double                  interpolation_error  = 0;
+    bool                    has_added_compliance = false;
+
+    /// Where the terms come from a deal.II program; and a coefficient of a condensed matrix.
+    std::optional<DofMap>      dof_map;
+    std::optional<std::string> condensed_term;
 
     // The rest is made on first use.
     std::optional<MatrixSum>      sum;
@@ -49,6 +55,14 @@ namespace ersatz
 
     const LinearSolver &
     solver_at(const Vector &point);
+
+    /// @throws ExcInvalidInput if there are both condensed matrices and fixed values.
+    void
+    check_condensed_terms() const;
+
+    /// @throws ExcInvalidInput if add_compliance() has taken the loads and fixed values as final.
+    void
+    check_no_compliance() const;
 
     /// @throws ExcInvalidInput on all ranks unless @p coefficient is of the parameters alone and
     /// the @p n_values numbers are finite.

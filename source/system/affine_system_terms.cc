@@ -1,6 +1,7 @@
 #include <ersatz/base/exceptions.h>
 
 #include "system/affine_system_state.h"
+#include "system/checks.h"
 
 #include <fmt/core.h>
 
@@ -9,18 +10,12 @@
 
 namespace ersatz
 {
-  namespace
+  void
+  AffineSystem::State::check_no_compliance() const
   {
-    void
-    check_partition(const SparseMatrix &matrix, const Partition &partition)
-    {
-      partition.communicator.throw_together([&] {
-        if (matrix.partition().get() != &partition && matrix.partition()->owned != partition.owned)
-          throw ExcInvalidInput("A matrix is shared out among the ranks in another way than the "
-                                "system. Make both from the same partition.");
-      });
-    }
-  } // namespace
+    if (has_added_compliance)
+      throw ExcInvalidInput("A load or fixed value came after add_compliance(). Call that last.");
+  }
 
   void
   AffineSystem::State::check_term(const std::string &what,
@@ -82,13 +77,23 @@ namespace ersatz
       throw ExcInvalidInput("add_operator() came after the system was used. Add all matrices "
                             "before the first solve or reduction.");
     check_partition(matrix, partition());
-    state->check_term("a matrix", coefficient, matrix.entries().values, matrix.entries().n_entries);
+    const SparseEntries entries = matrix.entries();
+    state->check_term("a matrix", coefficient, entries.values, entries.n_entries);
     state->operators.push_back({coefficient, matrix});
+    state->known_semidefinite.push_back(false);
+  }
+
+  void
+  AffineSystem::add_semidefinite_operator(const Formula &coefficient, const SparseMatrix &matrix)
+  {
+    add_operator(coefficient, matrix);
+    state->known_semidefinite.back() = true;
   }
 
   void
   AffineSystem::add_load(const Formula &coefficient, Vector load)
   {
+    state->check_no_compliance();
     state->check_term("a load", coefficient, load);
     state->loads.push_back({coefficient, std::move(load)});
   }
@@ -99,15 +104,18 @@ namespace ersatz
     for (std::size_t i = 0; i < std::min(values.size(), state->fixed.size()); ++i)
       if (!state->fixed[i])
         values[i] = 0;
+    state->check_no_compliance();
     state->check_term("the fixed values", coefficient, values);
     const bool any = std::any_of(values.begin(), values.end(), [](double v) { return v != 0; });
     if (partition().communicator.max(any ? 1 : 0) > 0 && !coefficient.is_zero())
       state->fixed_values.push_back({coefficient, std::move(values)});
+    state->check_condensed_terms();
   }
 
   void
   AffineSystem::add_output(Output output)
   {
+    check_output_name(output.name, state->outputs, space());
     const std::string what = fmt::format("the output \"{}\"", output.name);
     for (const FunctionalTerm &term : output.terms)
       {
@@ -135,6 +143,12 @@ namespace ersatz
   }
 
   void
+  AffineSystem::set_coercivity(Coercivity coercivity)
+  {
+    state->coercivity = std::move(coercivity);
+  }
+
+  void
   AffineSystem::ignore_constants()
   {
     state->ignores_constants = true;
@@ -150,6 +164,12 @@ namespace ersatz
   AffineSystem::operators() const
   {
     return state->operators;
+  }
+
+  bool
+  AffineSystem::is_known_semidefinite(std::size_t operator_index) const
+  {
+    return state->known_semidefinite[operator_index];
   }
 
   const std::vector<VectorTerm> &

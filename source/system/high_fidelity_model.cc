@@ -21,6 +21,41 @@ namespace ersatz
     }
   } // namespace
 
+  FunctionalTerm
+  sparse_functional(const Formula &coefficient, const Vector &functional)
+  {
+    FunctionalTerm term = {coefficient, {}, {}};
+    for (std::size_t i = 0; i < functional.size(); ++i)
+      if (functional[i] != 0)
+        {
+          term.indices.push_back(i);
+          term.values.push_back(functional[i]);
+        }
+    return term;
+  }
+
+  void
+  distribute_constraints(const FieldLayout &layout, View vectors)
+  {
+    if (layout.constraints)
+      layout.constraints->add_product(Matrix(vectors), 1, vectors);
+  }
+
+  void
+  undistribute_constraints(const FieldLayout &layout, View vectors)
+  {
+    for (std::size_t v = 0; layout.constraints && v < vectors.n_rows; ++v)
+      {
+        const Matrix values(vectors.rows(v, 1));
+        const Matrix sizes = layout.constraints->apply_absolute(values);
+        layout.constraints->add_product(values, -1, vectors.rows(v, 1));
+        // What was exactly zero must be so again, in whatever order the ranks now sum.
+        for (const std::uint32_t i : layout.constraints->entries().rows)
+          if (std::abs(vectors(v, i)) <= 1e-14 * sizes(0, i))
+            vectors(v, i) = 0;
+      }
+  }
+
   Vector
   sum_output_terms(const std::vector<Output> &outputs,
                    const Vector              &point,

@@ -53,8 +53,9 @@ namespace ersatz
         matrix.reset();
         diagonal = new_matrix.diagonal();
         if (!has_positive_diagonal() || (n_free > 0 && !backend_for(new_matrix).factor(new_matrix)))
-          throw ExcSolverFailure("The matrix is not positive definite. Check that the coefficients "
-                                 "are positive and that enough values are fixed.");
+          throw ExcNotPositiveDefinite(
+            "The matrix is not positive definite. Check that the coefficients "
+            "are positive and that enough values are fixed.");
         matrix = new_matrix;
       }
 
@@ -85,12 +86,6 @@ namespace ersatz
         if (!direct)
           return "CG with ML";
         return uses_cholmod() ? "CHOLMOD" : "MUMPS";
-      }
-
-      bool
-      is_direct() const override
-      {
-        return direct;
       }
 
     private:
@@ -189,6 +184,32 @@ namespace ersatz
       Vector                         diagonal;
     };
   } // namespace
+
+  Matrix
+  rigid_body_modes(ConstView nodes, const Communicator &communicator)
+  {
+    // About the centroid, so that far from the origin the rotations do not resemble translations.
+    const std::size_t dimension = nodes.n_columns;
+    const double      n_nodes   = communicator.sum(nodes.n_rows);
+    Vector            centroid(dimension);
+    for (std::size_t i = 0; i < nodes.n_rows; ++i)
+      for (std::size_t d = 0; d < dimension; ++d)
+        centroid[d] += nodes(i, d) / n_nodes;
+    communicator.sum(centroid.data(), dimension);
+
+    Matrix modes(dimension * (dimension + 1) / 2, nodes.n_rows * dimension);
+    for (std::size_t i = 0; i < nodes.n_rows; ++i)
+      for (std::size_t d = 0, rotation = dimension; d < dimension; ++d)
+        {
+          modes(d, i * dimension + d) = 1;
+          for (std::size_t e = 0; e < d; ++e, ++rotation)
+            {
+              modes(rotation, i * dimension + d) = nodes(i, e) - centroid[e];
+              modes(rotation, i * dimension + e) = centroid[d] - nodes(i, d);
+            }
+        }
+    return modes;
+  }
 
   std::unique_ptr<LinearSolver>
   LinearSolver::create(const Partition         &partition,

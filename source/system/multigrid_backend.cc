@@ -157,7 +157,7 @@ namespace ersatz
             matrix->Multiply(false, direction, work);
             direction.Dot(work, &curvature);
             if (!(current > 0 && curvature > 0) || gains.size() == n_max_iterations)
-              throw ExcSolverFailure(
+              throw ExcNotPositiveDefinite(
                 fmt::format("Conjugate gradients with multigrid gave up after {} steps: the matrix "
                             "is not positive definite, or nearly singular. Check the supports and "
                             "the coefficients, or choose the direct solver.",

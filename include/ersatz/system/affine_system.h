@@ -1,7 +1,6 @@
 #pragma once
 
-#include <ersatz/system/high_fidelity_model.h>
-#include <ersatz/system/linear_solver.h>
+#include <ersatz/system/dof_map.h>
 
 namespace ersatz
 {
@@ -38,6 +37,9 @@ namespace ersatz
    *
    * All terms are added before the first solve, by all ranks together. A term that is not finite,
    * or a coefficient that is not at the point of a solve, is refused with ExcInvalidInput.
+   *
+   * The templates take deal.II's Trilinos, PETSc and serial types, and are defined in deal_ii.h.
+   * They copy what they are given, and their coefficients are formulas such as "2 * k[0]".
    */
   class AffineSystem : public HighFidelityModel
   {
@@ -48,8 +50,69 @@ namespace ersatz
                  std::vector<bool>                fixed,
                  FieldLayout                      layout,
                  SolverOptions                    solver_options);
+
+    /// For a DoFHandler and its closed AffineConstraints, whose values are fixed values with the
+    /// coefficient 1. Of @p solver_options only the kind and the tolerance count.
+    template <typename DoFHandler,
+              typename Constraints,
+              typename = typename DoFHandler::active_cell_iterator>
+    AffineSystem(ParameterSpace       space,
+                 const DoFHandler    &dof_handler,
+                 const Constraints   &constraints,
+                 const SolverOptions &solver_options = {});
+
+    /// The same with the nodes' coordinates, which the basis file records, from a @p mapping.
+    template <typename Mapping,
+              typename DoFHandler,
+              typename Constraints,
+              typename = typename DoFHandler::active_cell_iterator>
+    AffineSystem(ParameterSpace       space,
+                 const Mapping       &mapping,
+                 const DoFHandler    &dof_handler,
+                 const Constraints   &constraints,
+                 const SolverOptions &solver_options = {});
+
     ~AffineSystem() override;
 
+    /// @throws ExcInvalidInput if @p matrix is not symmetric, or is condensed while some fixed
+    /// value is not zero.
+    template <typename MatrixType>
+    void
+    add_operator(std::string_view  coefficient,
+                 const MatrixType &matrix,
+                 Condensed         condensed = Condensed::detect);
+
+    template <typename VectorType>
+    void
+    add_load(std::string_view coefficient, const VectorType &load);
+
+    /// The values of @p constraints, which differ from the constructor's in nothing else.
+    template <typename Constraints>
+    void
+    add_fixed_values(std::string_view coefficient, const Constraints &constraints);
+
+    /// The dot product of the solution with @p functional.
+    template <typename VectorType>
+    void
+    add_output(const std::string &name, const VectorType &functional);
+
+    /// The same times @p coefficient. Terms of one name add up.
+    template <typename VectorType>
+    void
+    add_output(const std::string &name, std::string_view coefficient, const VectorType &functional);
+
+    /// The work of the loads, after all loads and fixed values. If these are zero, its error is
+    /// the square of the energy error.
+    void
+    add_compliance(const std::string &name);
+
+    /// @throws ExcInvalidInput unless the system was made from a DoFHandler.
+    [[nodiscard]] const DofMap &
+    dof_map() const;
+
+    /// For a matrix that is known to be positive semi-definite, which is then not verified.
+    void
+    add_semidefinite_operator(const Formula &coefficient, const SparseMatrix &matrix);
     void
     add_operator(const Formula &coefficient, const SparseMatrix &matrix);
     void
@@ -61,9 +124,17 @@ namespace ersatz
     void
     add_output(Output output);
 
+    /// Adds to the linear output @p name, which may be new.
+    void
+    add_output_term(const std::string &name, const Formula &coefficient, const Vector &functional);
+
     /// Without this, X is the operator at the centre of the box, and the bound is found from it.
     void
     set_inner_product(const SparseMatrix &matrix, Coercivity coercivity);
+
+    /// Bounds relative to inner_product(), in place of those that would be found.
+    void
+    set_coercivity(Coercivity coercivity);
 
     /// Errors are relative to the solution less the constant that makes its energy smallest.
     void
@@ -75,12 +146,21 @@ namespace ersatz
 
     [[nodiscard]] const std::vector<OperatorTerm> &
     operators() const;
+    [[nodiscard]] bool
+    is_known_semidefinite(std::size_t operator_index) const;
     [[nodiscard]] const std::vector<VectorTerm> &
     loads() const;
     [[nodiscard]] const std::vector<bool> &
     fixed() const;
     [[nodiscard]] const SolverOptions &
     solver_options() const;
+
+    /**
+     * Unless they were stated, the least and greatest ratio of a coefficient to its value at the
+     * centre if all are proved positive and all terms semi-definite; else successive_constraints().
+     *
+     * @throws ExcInvalidInput on all ranks if the operator is not symmetric or not coercive.
+     */
     [[nodiscard]] const Coercivity &
     coercivity();
     [[nodiscard]] bool
@@ -132,6 +212,18 @@ namespace ersatz
     affine_system() override;
 
   private:
+    AffineSystem(ParameterSpace space, const DofMap &map, const SolverOptions &solver_options);
+
+    [[nodiscard]] Formula
+    parse(std::string_view coefficient) const;
+    void
+    import_operator(std::string_view coefficient, SparseRows rows, Condensed condensed);
+    void
+    import_fixed_values(std::string_view coefficient, const ConstraintRows &constraints);
+    template <typename VectorType>
+    [[nodiscard]] Vector
+    import_functional(const VectorType &vector) const;
+
     const LinearSolver &
     riesz_solver();
 

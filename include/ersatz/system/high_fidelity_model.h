@@ -25,6 +25,10 @@ namespace ersatz
     double                     constant = 0;
   };
 
+  /// The entries of @p functional that are not zero.
+  [[nodiscard]] FunctionalTerm
+  sparse_functional(const Formula &coefficient, const Vector &functional);
+
   /// An output of the high-fidelity model.
   struct Output
   {
@@ -93,7 +97,17 @@ namespace ersatz
     /// square matrix by rows, or empty for the identity.
     std::vector<Formula> transform;
     Formula              offset;
+
+    /// If some unknowns follow others, as at hanging nodes: the field's values are the unknowns
+    /// plus this matrix times them. No column is one of its rows.
+    std::optional<SparseMatrix> constraints = {};
   };
+
+  /// Turns each row from unknowns into the values that they stand for, and back. Collective.
+  void
+  distribute_constraints(const FieldLayout &layout, View vectors);
+  void
+  undistribute_constraints(const FieldLayout &layout, View vectors);
 
   /// Parameter points and the coefficients of their approximate solutions, a row each.
   struct CoefficientSamples

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/base/exceptions.h>
 #include <ersatz/system/sparse_matrix.h>
 
 namespace ersatz
@@ -28,6 +29,18 @@ namespace ersatz
     double tolerance = 1e-12;
   };
 
+  /// The translations and rotations, a row each, of nodes with a row of 2 or 3 coordinates each.
+  /// Collective.
+  [[nodiscard]] Matrix
+  rigid_body_modes(ConstView nodes, const Communicator &communicator);
+
+  /// A solver found its matrix not to be positive definite.
+  class ExcNotPositiveDefinite : public ExcSolverFailure
+  {
+  public:
+    using ExcSolverFailure::ExcSolverFailure;
+  };
+
   /// Solves symmetric positive definite systems of one pattern, with some unknowns fixed at zero.
   /// All functions are collective.
   class LinearSolver
@@ -46,7 +59,7 @@ namespace ersatz
      * same pattern, reuse the analysis. The solver shares the matrix's entries: after a change to
      * them, factor again.
      *
-     * @throws ExcSolverFailure if the matrix is found not to be positive definite.
+     * @throws ExcNotPositiveDefinite if the matrix is found not to be positive definite.
      */
     virtual void
     factor(const SparseMatrix &matrix) = 0;
@@ -59,9 +72,5 @@ namespace ersatz
     /// Such as "CHOLMOD". An automatic choice is final after the first factor().
     [[nodiscard]] virtual std::string
     name() const = 0;
-
-    /// Whether factor() is a Cholesky factorisation, whose success proves definiteness.
-    [[nodiscard]] virtual bool
-    is_direct() const = 0;
   };
 } // namespace ersatz
