@@ -28,4 +28,8 @@ function(ersatz_wrap_deal_ii flavour)
   separate_arguments(flags UNIX_COMMAND "${DEAL_II_CXX_FLAGS} ${DEAL_II_CXX_FLAGS_${flavour}}")
   list(FILTER flags INCLUDE REGEX "^-m")
   target_compile_options(ersatz::deal_ii INTERFACE ${flags})
+
+  # The linker that deal.II chose reads its library ten times faster than the default one.
+  string(REGEX MATCH "-fuse-ld=[a-z]+" linker "${DEAL_II_LINKER_FLAGS}")
+  target_link_options(ersatz::deal_ii INTERFACE ${linker})
 endfunction()
