@@ -97,7 +97,7 @@ def new_figure(
 def draw_plane(
     axes: Any, field: Field, name: str, scale: float = 1, cells: bool = False, **options: Any
 ) -> Any:
-    """Contours of a field on a plane mesh, with lengths times scale. Returns them for colorbar()."""
+    """Contours of a field on a plane mesh, with lengths times scale; returned for colorbar()."""
     points = scale * field.points[:, :2]
     options = {"levels": 16, "cmap": "viridis", **options}
     mesh = Triangulation(points[:, 0], points[:, 1], field.triangles)

@@ -12,7 +12,7 @@ import ersatz
 model = ersatz.Model(sys.argv[1])
 basis = ersatz.Basis(model, sys.argv[2])
 
-k, h = np.meshgrid(np.linspace(*model.ranges[0], 300), np.linspace(*model.ranges[1], 300))
+k, h = np.meshgrid(*(np.linspace(lower, upper, 300) for lower, upper in model.ranges[:2]))
 answers = model.evaluate(np.stack([k, h, np.full_like(k, 10)], axis=-1))
 assert answers.bounds is not None
 rise, bound = answers.outputs[..., 0], answers.bounds[..., 0]
