@@ -86,6 +86,23 @@ namespace ersatz
       Vector       scales;
     };
 
+    /// A forgotten `--resume` must not cost hours.
+    void
+    refuse_to_discard_long_work(const fs::path &folder)
+    {
+      std::error_code          missing;
+      const fs::file_time_type start = fs::last_write_time(folder / identity_name, missing);
+      if (missing)
+        return;
+      for (const char *name : file_names)
+        if (const fs::file_time_type last = fs::last_write_time(folder / name, missing);
+            !missing && last > start + std::chrono::minutes(10))
+          throw ExcInvalidInput(
+            fmt::format("{}: this holds over ten minutes' work of a build that was stopped. Go on "
+                        "with --resume, or remove the folder to start afresh.",
+                        folder.string()));
+    }
+
     bool
     exists_for_all(const fs::path &path, const Communicator &ranks)
     {
@@ -112,10 +129,11 @@ namespace ersatz
               !fingerprint.matches(earlier.vector("fingerprint")))
             throw ExcInvalidInput(
               fmt::format("{}: this checkpoint was made for another problem or mesh. Undo "
-                          "the change, or build afresh without --resume.",
+                          "the change, or remove the folder to start afresh.",
                           folder.string()));
           return;
         }
+      refuse_to_discard_long_work(folder);
       remove_files();
       std::error_code error;
       if (fs::create_directory(folder, error); error)

@@ -253,12 +253,13 @@ namespace ersatz
     if (!earlier.model.has(Method::reduced))
       return reduce(high_fidelity, options);
 
-    const ConstView vectors   = without_liftings(earlier.basis, high_fidelity);
-    const auto     &histories = earlier.model.contents().record.histories;
-    GreedyStart     start;
-    start.vectors = Matrix(
-      vectors.rows(0, std::min<std::size_t>(vectors.n_rows,
-                                            options.basis.n_max_vectors.value_or(vectors.n_rows))));
+    // Interpolated fixed values may have needed another number of liftings then.
+    const std::size_t size       = earlier.model.basis_size();
+    const std::size_t n_liftings = earlier.basis.n_rows() - size;
+    const auto       &histories  = earlier.model.contents().record.histories;
+    GreedyStart       start;
+    start.vectors = Matrix(earlier.basis.view().rows(
+      n_liftings, std::min<std::size_t>(size, options.basis.n_max_vectors.value_or(size))));
     if (const auto history = histories.find("greedy"); history != histories.end())
       {
         start.history = history->second;

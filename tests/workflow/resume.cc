@@ -104,6 +104,33 @@ namespace ersatz::tests
       }
   }
 
+  TEST(Resume, LongWorkIsNotDiscardedUnasked)
+  {
+    Builds builds;
+    builds.stop(plate(), "Greedy", 3);
+    CommonFolder::once([&] {
+      const fs::path first_file = builds.checkpoint / "identity";
+      fs::last_write_time(first_file, fs::last_write_time(first_file) - std::chrono::hours(1));
+    });
+    EXPECT_THAT([&] { build(plate(), builds.path, MPI_COMM_WORLD); }, is_refused_with("--resume"));
+    builds.resume(plate());
+    EXPECT_EQ(builds.last_reports.count("Resuming"), 1U);
+  }
+
+  TEST(Resume, AnInterpolatedModelKeepsItsBasisWhenItsLiftingsChange)
+  {
+    const Settings  wavy = {"Parameters=k[4] in [1, 2]; c in [1, 3]",
+                            "Boundary/Value=0: sin(c*y); 1: 0"};
+    Builds          builds;
+    const Reduction coarse = builds.resume(plate(wavy + Settings{"Reduced basis/Tolerance=1e-2"}));
+    const Reduction fine   = builds.resume(plate(wavy + Settings{"Reduced basis/Tolerance=1e-6"}));
+    ASSERT_GT(fine.model.contents().lifting_coefficients.size(),
+              coarse.model.contents().lifting_coefficients.size());
+    EXPECT_EQ(builds.last_reports["Resuming"].detail,
+              std::to_string(coarse.model.basis_size()) + " basis vectors kept");
+    EXPECT_LE(BuiltModel(builds.path, MPI_COMM_WORLD).check().reduced->mean_energy_error, 1e-6);
+  }
+
   TEST(Resume, AFinishedModelGrowsToATighterTolerance)
   {
     Builds          builds;

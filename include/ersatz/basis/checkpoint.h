@@ -39,8 +39,8 @@ namespace ersatz
      * The mesh, ranges, inner product and any affine terms of @p high_fidelity are compared with
      * those of the earlier run. @p identity is any text that tells problems apart beyond that.
      *
-     * @throws ExcInvalidInput if the progress is another problem's, or the folder cannot be
-     * written.
+     * @throws ExcInvalidInput if the progress is another problem's, if starting afresh would
+     * discard over ten minutes of work, or if the folder cannot be written.
      */
     Checkpoint(std::filesystem::path checkpoint_folder,
                HighFidelityModel    &high_fidelity,

@@ -43,9 +43,14 @@ namespace ersatz::cli
     std::optional<ProblemFile> problem;
     world().throw_together([&] {
       problem = ProblemFile::read(path, settings);
+      const std::string mesh =
+        std::filesystem::path(path).parent_path() / problem->problem.mesh.file_name;
       for (const std::string &output : outputs)
-        for (const std::string &input : {path, problem->problem.mesh.file_name})
-          refuse_to_overwrite(output, input);
+        {
+          refuse_to_overwrite(output, path);
+          if (!problem->problem.mesh.file_name.empty())
+            refuse_to_overwrite(output, mesh);
+        }
     });
     return std::move(*problem);
   }
