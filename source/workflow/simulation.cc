@@ -69,6 +69,10 @@ namespace ersatz
     const double most_per_rank   = dimension == 3 ? 200000 : 400000;
     const double fewest_per_rank = dimension == 3 ? 15000 : 100000;
 
+    // Up to here one rank's direct solver is hard to beat.
+    if (n_dofs <= (dimension == 3 ? 100000 : most_per_rank))
+      return 1;
+
     unsigned int chosen = 1;
     for (unsigned int size = 2; size <= n_ranks; ++size)
       {
