@@ -13,6 +13,10 @@ endfunction()
 
 ersatz_install(ersatz_online online ersatzOnline)
 ersatz_install(ersatz_cli cli ersatzOnline)
+if(TARGET ersatz_onnx)
+  ersatz_install(ersatz_onnx onnx ersatzOnline)
+  ersatz_install(ersatz_cli_onnx cli_onnx ersatzOnline)
+endif()
 install(EXPORT ersatzOnline NAMESPACE ersatz:: DESTINATION ${package_folder})
 set(installed_modules ${ERSATZ_ONLINE_MODULES})
 

@@ -8,3 +8,12 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(LAPACK REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# Only ersatz::onnx and the verb `export` need these, and are left out without them.
+find_package(Protobuf QUIET)
+if(Protobuf_FOUND)
+  find_package(ONNX 1.12 QUIET CONFIG)
+endif()
+if(NOT ONNX_FOUND)
+  message(STATUS "ONNX or Protobuf was not found: `ersatz export` will not be built.")
+endif()

@@ -1,4 +1,5 @@
 ersatz_find_sources(online_sources ${ERSATZ_ONLINE_MODULES})
+list(FILTER online_sources EXCLUDE REGEX "/neural/onnx_file\\.cc$")
 add_library(ersatz_online SHARED ${online_sources})
 add_library(ersatz::online ALIAS ersatz_online)
 target_compile_features(ersatz_online PUBLIC cxx_std_17)
@@ -12,6 +13,15 @@ target_link_libraries(ersatz_online PRIVATE
   Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy LAPACK::LAPACK nlohmann_json::nlohmann_json
   Threads::Threads)
 ersatz_set_warnings(ersatz_online)
+
+# The one function that needs Protobuf has a library of its own.
+if(ONNX_FOUND)
+  add_library(ersatz_onnx SHARED neural/onnx_file.cc)
+  add_library(ersatz::onnx ALIAS ersatz_onnx)
+  target_compile_definitions(ersatz_onnx PRIVATE ERSATZ_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(ersatz_onnx PUBLIC ersatz::online PRIVATE onnx)
+  ersatz_set_warnings(ersatz_onnx)
+endif()
 
 if(NOT ERSATZ_ONLINE_ONLY)
   ersatz_find_sources(offline_sources ${ERSATZ_OFFLINE_MODULES})

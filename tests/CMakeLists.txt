@@ -32,6 +32,7 @@ endforeach()
 
 # The kernels are tested with each instruction set of the processor.
 target_link_libraries(test_reduced PRIVATE hwy::hwy)
+target_link_libraries(test_neural PRIVATE hwy::hwy)
 
 add_subdirectory(performance)
 add_subdirectory(project)

@@ -24,3 +24,11 @@ if(offline_sources AND NOT ERSATZ_ONLINE_ONLY)
   target_link_libraries(ersatz_cli_offline PRIVATE ersatz_cli_common ersatz::ersatz)
   ersatz_set_warnings(ersatz_cli_offline)
 endif()
+
+# Likewise `export` goes to `ersatz-onnx`, since Protobuf is slow to load.
+if(TARGET ersatz_onnx)
+  add_executable(ersatz_cli_onnx onnx/main.cc)
+  set_target_properties(ersatz_cli_onnx PROPERTIES OUTPUT_NAME ersatz-onnx)
+  target_link_libraries(ersatz_cli_onnx PRIVATE ersatz_cli_common ersatz::onnx)
+  ersatz_set_warnings(ersatz_cli_onnx)
+endif()

@@ -9,6 +9,7 @@ ERSATZ_ONLINE_VERB(eval, "Answer points with a model: outputs and their error bo
 ERSATZ_ONLINE_VERB(info, "Show what a model holds and how it was made")
 ERSATZ_OFFLINE_VERB(check, "Measure a model's errors and speed against finite-element solves")
 ERSATZ_OFFLINE_VERB(train, "Train a model's network again, without repeating any solve")
+ERSATZ_ONLINE_VERB(export, "Write a model's network as an ONNX file")
 // clang-format on
 
 #undef ERSATZ_ONLINE_VERB

@@ -54,6 +54,17 @@ namespace ersatz
       return is_count(number) ? Json(static_cast<std::uint64_t>(number)) : Json(number);
     }
 
+    std::string
+    describe_calibration(const BuildRecord &record)
+    {
+      const std::string text     = "estimates, calibrated on snapshots kept out of training";
+      const auto        coverage = record.numbers.find("estimate_coverage");
+      if (coverage == record.numbers.end() || coverage->second >= 0.99)
+        return text + " to cover 99% of fresh points";
+      return fmt::format("{}; these are too few to assure 99% of fresh points, and assure {}%",
+                         text, static_cast<int>(100 * coverage->second));
+    }
+
     /// What the model's `error_bound` is worth.
     std::string
     describe_certification(const Model &model)
@@ -62,8 +73,7 @@ namespace ersatz
       if (model.is_certified())
         return "proved bounds against the finite-element solution";
       if (!contents.reduced)
-        return contents.estimates ? "estimates, calibrated on snapshots kept out of training to "
-                                    "cover 99% of fresh points"
+        return contents.estimates ? describe_calibration(contents.record)
                                   : "unknown: no estimates were calibrated";
       const ReducedOperators &operators = contents.reduced->operators();
       if (operators.interpolation_error > 0)

@@ -77,8 +77,8 @@ namespace ersatz
       std::count_if(contents.outputs.begin(), contents.outputs.end(), is_learned);
     if (const NeuralSurrogate *network = contents.network.get())
       {
-        const std::size_t n_least = n_learned + (contents.reduced ? 0 : contents.basis_size);
-        if (network->n_results() < n_least ||
+
+        if (network->n_results() < n_learned ||
             network->n_results() > n_learned + contents.basis_size)
           return "the network does not fit the basis or the outputs";
       }

@@ -81,11 +81,16 @@ namespace ersatz::neural
         return identity;
       }
 
-    const Vector      energies = symmetric_eigenpairs(moments).values;
-    const std::size_t count    = std::min(n_needed(energies, negligible), limits.n_max_directions);
-    const double      lost     = std::accumulate(energies.begin() + count, energies.end(), 0.);
+    const Vector energies = symmetric_eigenpairs(moments).values;
+    const auto   lost_by  = [&](std::size_t n_kept) {
+      return std::accumulate(energies.begin() + std::min(n_kept, energies.size()), energies.end(),
+                                0.);
+    };
+    const double      out_of_reach = std::max(negligible, lost_by(limits.n_typical) / (20 * 20));
+    const std::size_t count        = std::min(n_needed(energies, out_of_reach), limits.n_most);
+
     const std::size_t n_active =
-      limits.n_active.value_or(n_needed(diagonal, std::max(negligible, 0.25 * lost)));
+      limits.n_active.value_or(n_needed(diagonal, std::max(negligible, lost_by(count) / 2)));
 
     Matrix directions =
       symmetric_eigenpairs(moments.view().rows(0, n_active).columns(0, n_active)).vectors;

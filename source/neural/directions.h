@@ -7,7 +7,10 @@ namespace ersatz::neural
   /// How the directions that a network learns may be chosen.
   struct DirectionLimits
   {
-    std::size_t n_max_directions = 0;
+    /// The network is taken to get no better than a twentieth of the error of a projection on
+    /// `n_typical` directions.
+    std::size_t n_typical = 0;
+    std::size_t n_most    = 0;
 
     /// If set, they use exactly this many leading coefficients.
     std::optional<std::size_t> n_active;

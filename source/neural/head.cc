@@ -12,7 +12,7 @@ namespace ersatz::neural
   namespace
   {
     /// Of the units that give the logarithm of a size.
-    const float size_unit = 0.3;
+    constexpr float size_unit = 0.3F;
 
     Matrix
     in_double(ConstFloats view)
@@ -48,7 +48,7 @@ namespace ersatz::neural
     // The error that is left in the end is far more even over the directions than their spreads.
     const double largest = *std::max_element(spreads.begin(), spreads.end());
     for (std::size_t k = 0; k < spreads.size(); ++k)
-      scales[k] = static_cast<float>(largest * std::pow(spreads[k] / largest, 0.75));
+      scales[k] = static_cast<float>(std::sqrt(largest * spreads[k]));
   }
 
   void

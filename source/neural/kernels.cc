@@ -1,11 +1,10 @@
 #include "neural/kernels.h"
 
+#include "reduced/simd_targets.h"
+
 #include <algorithm>
 #include <cmath>
 
-// A tile is an array of vectors, which those of unknown length cannot form.
-#define HWY_DISABLED_TARGETS                                                                       \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neural/kernels.cc"
 #include <hwy/foreach_target.h>
@@ -36,37 +35,37 @@ namespace ersatz::neural::HWY_NAMESPACE
   {
     const Tag tag;
     Lanes     sums[n_rows][n_vectors];
-#pragma GCC unroll 8
+    ERSATZ_UNROLLED
     for (std::size_t i = 0; i < n_rows; ++i)
-#pragma GCC unroll 8
-      for (std::size_t j = 0; j < n_vectors; ++j)
-        sums[i][j] = start == Start::zero ? hn::Zero(tag)
-                     : start == Start::biases
-                       ? hn::Load(tag, panel + a.n_columns * panel_width + j * n_lanes)
-                       : hn::LoadU(tag, c.data + i * c.row_stride + j * n_lanes);
+      ERSATZ_UNROLLED
+    for (std::size_t j = 0; j < n_vectors; ++j)
+      sums[i][j] = start == Start::zero ? hn::Zero(tag)
+                   : start == Start::biases
+                     ? hn::Load(tag, panel + a.n_columns * panel_width + j * n_lanes)
+                     : hn::LoadU(tag, c.data + i * c.row_stride + j * n_lanes);
 
     const float *column = a.data;
     for (std::size_t k = 0; k < a.n_columns; ++k, column += a.column_stride, panel += panel_width)
       {
         Lanes right[n_vectors];
-#pragma GCC unroll 8
+        ERSATZ_UNROLLED
         for (std::size_t j = 0; j < n_vectors; ++j)
           right[j] = hn::Load(tag, panel + j * n_lanes);
-#pragma GCC unroll 8
+        ERSATZ_UNROLLED
         for (std::size_t i = 0; i < n_rows; ++i)
           {
             const Lanes left = hn::Set(tag, column[i * a.row_stride]);
-#pragma GCC unroll 8
+            ERSATZ_UNROLLED
             for (std::size_t j = 0; j < n_vectors; ++j)
               sums[i][j] = hn::MulAdd(left, right[j], sums[i][j]);
           }
       }
 
-#pragma GCC unroll 8
+    ERSATZ_UNROLLED
     for (std::size_t i = 0; i < n_rows; ++i)
-#pragma GCC unroll 8
-      for (std::size_t j = 0; j < n_vectors; ++j)
-        hn::StoreU(sums[i][j], tag, c.data + i * c.row_stride + j * n_lanes);
+      ERSATZ_UNROLLED
+    for (std::size_t j = 0; j < n_vectors; ++j)
+      hn::StoreU(sums[i][j], tag, c.data + i * c.row_stride + j * n_lanes);
   }
 
   /// The first @p n_rows rows of @p c, which may end within the last vector.
@@ -128,7 +127,7 @@ namespace ersatz::neural::HWY_NAMESPACE
     return hn::Div(one, hn::Add(one, hn::Exp(tag, exponent)));
   }
 
-  /// The activation of @p s before any gate, and its @p slope.
+  /// The activation of @p s, before a gated unit's second sum, and its @p slope.
   template <Activation activation>
   HWY_INLINE Lanes
   activation_of(Lanes s, Lanes &slope)
@@ -149,6 +148,13 @@ namespace ersatz::neural::HWY_NAMESPACE
       {
         const Lanes value = hn::Tanh(tag, s);
         slope             = hn::NegMulAdd(value, value, one);
+        return value;
+      }
+    else if constexpr (activation == Activation::gated)
+      {
+        const Lanes share = logistic(s);
+        const Lanes value = hn::Add(share, share);
+        slope             = hn::Mul(value, hn::Sub(one, share));
         return value;
       }
     else

@@ -5,16 +5,6 @@
 
 namespace ersatz::neural
 {
-  namespace
-  {
-    /// The entries before the row of biases.
-    std::size_t
-    n_plain_weights(const FloatMatrix &matrix)
-    {
-      return matrix.size() - matrix.n_columns();
-    }
-  } // namespace
-
   Learner::Learner(std::vector<Layer>     layers,
                    const Head            &head_,
                    const ExampleLayout   &layout_,
@@ -38,7 +28,7 @@ namespace ersatz::neural
         const std::size_t n_rows    = weights[k]->n_rows();
         const std::size_t n_columns = weights[k]->n_columns();
         const auto        owner     = std::min_element(loads.begin(), loads.end());
-        *owner += n_rows * n_columns * (n_rows + n_columns);
+        *owner += n_rows * n_rows * n_columns;
         parts[k].weights  = weights[k];
         parts[k].gradient = slopes[k];
         if (owner == loads.begin() + team.rank)
@@ -80,7 +70,7 @@ namespace ersatz::neural
   {
     if (options.l1_penalty == 0 && options.l2_penalty == 0)
       return;
-    for (std::size_t i = 0; i < n_plain_weights(*part.weights); ++i)
+    for (std::size_t i = 0; i < part.weights->size() - part.weights->n_columns(); ++i)
       {
         const float weight = part.weights->data()[i];
         const int   sign   = (weight > 0) - (weight < 0);
@@ -90,12 +80,15 @@ namespace ersatz::neural
   }
 
   bool
-  Learner::descend(double rate, double decay)
+  Learner::descend(double rate)
   {
     // Far enough below the largest float for the optimisers to sum squares.
+    double squares = 0;
     for (const Part &part : parts)
-      if (!(dot(part.gradient->size(), part.gradient->data(), part.gradient->data()) < 1e30F))
-        return false;
+      squares += dot(part.gradient->size(), part.gradient->data(), part.gradient->data());
+    if (!(squares < 1e30))
+      return false;
+    limit_gradient(std::sqrt(squares));
 
     for (const Part &part : parts)
       if (part.descent)
@@ -105,17 +98,39 @@ namespace ersatz::neural
 
     for (const Part &part : parts)
       {
-        float            *direction = part.gradient->data();
-        float            *weights   = part.weights->data();
-        const std::size_t n_plain   = n_plain_weights(*part.weights);
-        team.sum(direction, part.gradient->size());
-        combine(n_plain, static_cast<float>(-rate), direction, static_cast<float>(1 - rate * decay),
-                weights);
-        combine(part.weights->n_columns(), static_cast<float>(-rate), direction + n_plain, 1,
-                weights + n_plain);
+        team.sum(part.gradient->data(), part.gradient->size());
+        combine(part.weights->size(), static_cast<float>(-rate), part.gradient->data(), 1,
+                part.weights->data());
       }
     commit();
     return true;
+  }
+
+  void
+  Learner::limit_gradient(double size)
+  {
+    // One batch with an outlier would otherwise fill the optimisers' memory for hundreds of steps.
+    const double allowed = usual_size > 0 ? std::min(size, 2 * usual_size) : size;
+    usual_size           = usual_size > 0 ? 0.95 * usual_size + 0.05 * allowed : size;
+    if (allowed < size && options.optimizer != TrainingOptions::Optimizer::sgd)
+      for (const Part &part : parts)
+        combine(part.gradient->size(), 0, part.weights->data(), static_cast<float>(allowed / size),
+                part.gradient->data());
+  }
+
+  void
+  Learner::restart(std::vector<Layer> layers)
+  {
+    const std::vector<FloatMatrix *> weights = matrices_of(layers);
+    for (std::size_t k = 0; k < parts.size(); ++k)
+      {
+        *parts[k].weights = *weights[k];
+        if (parts[k].descent)
+          parts[k].descent =
+            Descent::create(options.optimizer, weights[k]->n_rows(), weights[k]->n_columns());
+      }
+    usual_size = 0;
+    commit();
   }
 
   void

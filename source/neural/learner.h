@@ -23,10 +23,14 @@ namespace ersatz::neural
     const std::vector<Layer> &
     differentiate(Objective &objective, std::size_t batch_share);
 
-    /// A step down those derivatives. Each weight also shrinks by @p rate times @p decay of itself.
+    /// A step down those derivatives.
     /// @return false, with nothing changed, if they are not finite.
     [[nodiscard]] bool
-    descend(double rate, double decay);
+    descend(double rate);
+
+    /// Goes back to @p layers, of the same shape, and makes the optimiser forget all.
+    void
+    restart(std::vector<Layer> layers);
 
     /// From now on only the largest weights, or a random choice, may be non-zero.
     void
@@ -60,6 +64,10 @@ namespace ersatz::neural
     void
     add_penalties(const Part &part) const;
 
+    /// Clips a gradient whose norm @p size is far above the usual one.
+    void
+    limit_gradient(double size);
+
     /// Masks and packs the weights after a change.
     void
     commit();
@@ -76,5 +84,6 @@ namespace ersatz::neural
     Trace              trace;
     Buffer             batch;
     Buffer             predictions;
+    double             usual_size = 0;
   };
 } // namespace ersatz::neural

@@ -28,8 +28,7 @@ namespace ersatz::neural
       void
       make_direction(FloatMatrix &gradient) override
       {
-        static const float b1 = 0.95, b2 = 0.99;
-        MomentRates        rates{b1, b2, 1, 1e-12F};
+        MomentRates rates{0.95F, 0.99F, 1, 1e-12F};
         ++n_steps;
         rates.gain = static_cast<float>(std::sqrt(1 - std::pow(rates.second_decay, n_steps)) /
                                         (1 - std::pow(rates.first_decay, n_steps)));
@@ -41,141 +40,64 @@ namespace ersatz::neural
       std::size_t n_steps = 0;
     };
 
-    /// The covariance of the gradient along its rows or its columns, and its eigenvectors.
-    class Eigenbasis
-    {
-    public:
-      /// Beyond this size a rotation costs more than it gains, and the side is left as it is.
-      static constexpr std::size_t largest_size = 640;
-
-      explicit Eigenbasis(std::size_t size)
-        : covariance(size <= largest_size ? size : 0, size <= largest_size ? size : 0)
-        , vectors(covariance)
-      {
-        for (std::size_t k = 0; k < vectors.n_rows(); ++k)
-          vectors(k, k) = 1;
-        pack();
-      }
-
-      [[nodiscard]] bool
-      is_used() const
-      {
-        return vectors.size() > 0;
-      }
-
-      /// Each row of @p samples is one.
-      void
-      observe(ConstFloats samples)
-      {
-        if (!is_used())
-          return;
-        static const float decay = 0.9;
-        combine(covariance.size(), 0, vectors.data(), decay, covariance.data());
-        multiply_tiled(samples.transposed(), samples, covariance, Start::result);
-      }
-
-      /// Takes the present covariance's eigenvectors. Entry (i, j) of the result is the new one i
-      /// times the old one j.
-      FloatMatrix
-      renew()
-      {
-        FloatMatrix overlaps(vectors.n_rows(), vectors.n_rows());
-        if (is_used())
-          {
-            vectors = symmetric_eigenpairs(covariance.view()).vectors;
-            multiply_tiled(vectors, into_basis, overlaps);
-            pack();
-          }
-        return overlaps;
-      }
-
-      FloatMatrix covariance;
-
-      /// A row each.
-      FloatMatrix vectors;
-
-      /// Right factors that take a row vector into the basis, and back.
-      PackedMatrix into_basis;
-      PackedMatrix out_of_basis;
-
-    private:
-      void
-      pack()
-      {
-        into_basis.pack(vectors.view().transposed());
-        out_of_basis.pack(vectors);
-      }
-    };
-
-    /// SOAP (Vyas et al., 2024): Adam on L^T G R, where L and R are the eigenvectors of the running
-    /// means of G G^T and G^T G. Both moments stay in those bases.
+    /**
+     * One-sided SOAP (Vyas et al., 2024): Adam on Q G, where the rows of Q are the eigenvectors of
+     * the running mean of G G^T, on the side of the layer's inputs. Both moments stay in that
+     * basis. Turning the other side too gains less per step than it costs.
+     */
     class Soap : public Descent
     {
     public:
       Soap(std::size_t n_rows, std::size_t n_columns)
         : adam(n_rows, n_columns)
-        , left(n_rows)
-        , right(n_columns)
-        , scratch(n_rows, n_columns)
-      {}
+        , covariance(n_rows, n_rows)
+        , basis(n_rows, n_rows)
+        , rotated(n_rows, n_columns)
+      {
+        for (std::size_t k = 0; k < n_rows; ++k)
+          basis(k, k) = 1;
+      }
 
       void
       make_direction(FloatMatrix &gradient) override
       {
-        // The bases settle as training goes on, so they are renewed ever more rarely.
-        static const std::size_t longest = 100, n_obs = 10;
-        const std::size_t        period = std::clamp<std::size_t>(adam.n_steps / 8, 4, longest);
-        if (adam.n_steps % (1 + period / n_obs) == 0)
+        // The basis settles as training goes on, so it is renewed ever more rarely.
+        const std::size_t period = std::clamp<std::size_t>(adam.n_steps / 8, 4, 100);
+        if (adam.n_steps % (1 + period / 10) == 0)
           {
-            left.observe(gradient.view().transposed());
-            right.observe(gradient);
+            combine(covariance.size(), 0, basis.data(), 0.9F, covariance.data());
+            multiply_tiled(gradient, gradient.view().transposed(), covariance, Start::result);
           }
         if (adam.n_steps >= last_renewal + period)
-          renew_bases();
+          renew_basis();
 
-        transform(left.vectors, right.into_basis, gradient);
-        adam.make_direction(gradient);
-        transform(left.vectors.view().transposed(), right.out_of_basis, gradient);
+        multiply_tiled(basis, gradient, rotated);
+        adam.make_direction(rotated);
+        multiply_tiled(basis.view().transposed(), rotated, gradient);
       }
 
     private:
-      /// matrix = before matrix after, on the sides that are used.
+      /// The means turn with the basis; the squares turn as the variances of independent entries.
       void
-      transform(ConstFloats before, const PackedMatrix &after, FloatMatrix &matrix)
+      renew_basis()
       {
-        if (left.is_used())
-          {
-            multiply_tiled(before, matrix, scratch);
-            std::swap(matrix, scratch);
-          }
-        if (right.is_used())
-          {
-            multiply_tiled(matrix, after, scratch);
-            std::swap(matrix, scratch);
-          }
-      }
+        last_renewal         = adam.n_steps;
+        FloatMatrix renewed  = symmetric_eigenpairs(covariance.view()).vectors;
+        FloatMatrix overlaps = renewed;
+        multiply_tiled(renewed, basis.view().transposed(), overlaps);
+        basis = std::move(renewed);
 
-      /// The means turn with the bases; the squares turn as the variances of independent entries.
-      void
-      renew_bases()
-      {
-        last_renewal                = adam.n_steps;
-        FloatMatrix  left_overlaps  = left.renew();
-        FloatMatrix  right_overlaps = right.renew();
-        PackedMatrix after;
-        after.pack(right_overlaps.view().transposed());
-        transform(left_overlaps, after, adam.means);
-
-        for (FloatMatrix *overlaps : {&left_overlaps, &right_overlaps})
-          scale_entries(overlaps->size(), overlaps->data(), overlaps->data());
-        after.pack(right_overlaps.view().transposed());
-        transform(left_overlaps, after, adam.squares);
+        multiply_tiled(overlaps, adam.means, rotated);
+        std::swap(adam.means, rotated);
+        scale_entries(overlaps.size(), overlaps.data(), overlaps.data());
+        multiply_tiled(overlaps, adam.squares, rotated);
+        std::swap(adam.squares, rotated);
       }
 
       Adam        adam;
-      Eigenbasis  left;
-      Eigenbasis  right;
-      FloatMatrix scratch;
+      FloatMatrix covariance;
+      FloatMatrix basis;
+      FloatMatrix rotated;
       std::size_t last_renewal = 0;
     };
   } // namespace
@@ -188,11 +110,5 @@ namespace ersatz::neural
     if (optimizer == TrainingOptions::Optimizer::adam)
       return std::make_unique<Adam>(n_rows, n_columns);
     return std::make_unique<PlainDescent>();
-  }
-
-  double
-  default_learning_rate(TrainingOptions::Optimizer optimizer)
-  {
-    return optimizer == TrainingOptions::Optimizer::sgd ? 0.1 : 3e-3;
   }
 } // namespace ersatz::neural

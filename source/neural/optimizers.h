@@ -20,6 +20,4 @@ namespace ersatz::neural
     make_direction(FloatMatrix &gradient) = 0;
   };
 
-  [[nodiscard]] double
-  default_learning_rate(TrainingOptions::Optimizer optimizer);
 } // namespace ersatz::neural

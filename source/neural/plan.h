@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ersatz/neural/training.h>
+#include "neural/directions.h"
 
 namespace ersatz::neural
 {
@@ -10,14 +10,16 @@ namespace ersatz::neural
   public:
     TrainingPlan(const TrainingProblem &problem, const TrainingOptions &options);
 
-    /// The most directions of the solution that the last layer should learn.
-    [[nodiscard]] std::size_t
-    n_max_directions() const;
+    [[nodiscard]] DirectionLimits
+    direction_limits() const;
 
     /// Random hidden layers, and a last layer of zeros with @p n_head_units, in which
     /// @p n_directions are independent. Without inputs, only the last layer.
     [[nodiscard]] std::vector<Layer>
     make_layers(std::size_t n_inputs, std::size_t n_directions, std::size_t n_head_units) const;
+
+    [[nodiscard]] double
+    peak_rate(const std::vector<Layer> &layers) const;
 
     /// Points per step on each process.
     [[nodiscard]] std::size_t
@@ -37,6 +39,8 @@ namespace ersatz::neural
 
     /// Floating-point operations, of the whole team.
     double budget;
-    double n_weights;
+
+    /// Of the first layer. All other sizes follow from it.
+    std::size_t width;
   };
 } // namespace ersatz::neural

@@ -133,7 +133,7 @@ namespace ersatz::neural
   {
     const LabelledPoints &labels = problem.training;
     Encoding              encoding;
-    encoding.n_coefficients = encoding.n_active = labels.coefficients.n_columns();
+    encoding.n_coefficients = labels.coefficients.n_columns();
     for (std::size_t k = 0; k < labels.outputs.n_columns(); ++k)
       encoding.outputs.push_back(fit_output(labels.outputs.view().columns(k, 1)));
     if (encoding.n_coefficients > 0)

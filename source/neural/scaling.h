@@ -8,7 +8,7 @@
 namespace ersatz::neural
 {
   /// Inputs of mean 0 and variance 1, factors of the size of the solution, and standardised
-  /// outputs. All coefficients are active.
+  /// outputs. It has all the coefficients.
   [[nodiscard]] Encoding
   fit_encoding(const TrainingProblem &problem);
 
@@ -36,7 +36,7 @@ namespace ersatz::neural
   class ExampleEncoder
   {
   public:
-    /// @p directions has a row per direction and a column per active coefficient.
+    /// @p directions has a row per direction and a column per coefficient of @p encoding.
     ExampleEncoder(const Encoding &encoding, Matrix directions);
 
     [[nodiscard]] FloatMatrix

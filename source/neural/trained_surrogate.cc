@@ -58,8 +58,8 @@ namespace ersatz
             return false;
           widths.push_back(width);
         }
-      return !layers.empty() && encoding.n_active <= encoding.n_coefficients &&
-             encoding.n_active <= widths.back() && widths.back() == encoding.n_head_units();
+      return !layers.empty() && encoding.n_coefficients <= widths.back() &&
+             widths.back() == encoding.n_head_units();
     }
 
     double
@@ -73,7 +73,7 @@ namespace ersatz
   std::size_t
   Encoding::n_head_units() const
   {
-    return factors.size() * (n_active + 1) + outputs.size();
+    return factors.size() * (n_coefficients + 1) + outputs.size();
   }
 
   struct TrainedSurrogate::Parts
@@ -102,18 +102,17 @@ namespace ersatz
     void
     decode(const float *head, ConstView factors, double *results) const
     {
-      const std::size_t n_active = encoding.n_active;
-      const float      *sizes    = head + factors.n_columns * n_active;
-      std::fill_n(results, encoding.n_coefficients, 0.);
+      const std::size_t n_coefficients = encoding.n_coefficients;
+      const float      *sizes          = head + factors.n_columns * n_coefficients;
+      std::fill_n(results, n_coefficients, 0.);
       for (std::size_t j = 0; j < factors.n_columns; ++j)
         {
           const double weight = factors(0, j) * std::exp(double{sizes[j]});
-          for (std::size_t k = 0; k < n_active; ++k)
-            results[k] += weight * head[j * n_active + k];
+          for (std::size_t k = 0; k < n_coefficients; ++k)
+            results[k] += weight * head[j * n_coefficients + k];
         }
       for (std::size_t k = 0; k < encoding.outputs.size(); ++k)
-        results[encoding.n_coefficients + k] =
-          value_of(encoding.outputs[k], sizes[factors.n_columns + k]);
+        results[n_coefficients + k] = value_of(encoding.outputs[k], sizes[factors.n_columns + k]);
     }
 
     /// The derivatives of @p weights . decode() by the head and by the factors.
@@ -124,16 +123,16 @@ namespace ersatz
                     double      *head_slopes,
                     View         factor_slopes) const
     {
-      const std::size_t n_active   = encoding.n_active;
-      const std::size_t first_size = factors.n_columns * n_active;
+      const std::size_t n_coefficients = encoding.n_coefficients;
+      const std::size_t first_size     = factors.n_columns * n_coefficients;
       for (std::size_t j = 0; j < factors.n_columns; ++j)
         {
           const double size = std::exp(double{head[first_size + j]});
           double       sum  = 0;
-          for (std::size_t k = 0; k < n_active; ++k)
+          for (std::size_t k = 0; k < n_coefficients; ++k)
             {
-              sum += weights(0, k) * head[j * n_active + k];
-              head_slopes[j * n_active + k] = factors(0, j) * size * weights(0, k);
+              sum += weights(0, k) * head[j * n_coefficients + k];
+              head_slopes[j * n_coefficients + k] = factors(0, j) * size * weights(0, k);
             }
           factor_slopes(0, j)         = size * sum;
           head_slopes[first_size + j] = factors(0, j) * size * sum;
@@ -142,7 +141,7 @@ namespace ersatz
         {
           const LearnedOutput &output = encoding.outputs[k];
           const std::size_t    unit   = first_size + factors.n_columns + k;
-          head_slopes[unit]           = weights(0, encoding.n_coefficients + k) * output.scale *
+          head_slopes[unit]           = weights(0, n_coefficients + k) * output.scale *
                               (output.logarithmic ? value_of(output, head[unit]) : 1);
         }
     }
@@ -261,7 +260,6 @@ namespace ersatz
     parts->program.save(archive.section("formulas"));
     archive.put_number("n_inputs", code.inputs.size());
     archive.put_number("n_coefficients", code.n_coefficients);
-    archive.put_number("n_active", code.n_active);
 
     Matrix outputs(0, 3);
     for (const LearnedOutput &output : code.outputs)
@@ -294,7 +292,7 @@ namespace ersatz
     code.inputs.assign(formulas.begin(), formulas.begin() + n_inputs);
     code.factors.assign(formulas.begin() + n_inputs, formulas.end());
     code.n_coefficients = archive.count("n_coefficients");
-    code.n_active       = archive.count("n_active");
+
     for (std::size_t k = 0; k < outputs.n_rows; ++k)
       code.outputs.push_back({outputs(k, 0), outputs(k, 1), outputs(k, 2) != 0});
 

@@ -78,7 +78,7 @@ namespace ersatz
         throw ExcInvalidInput("The energy says nothing of outputs that the network must learn. "
                               "Train on snapshots instead.");
       if (problem.start &&
-          (problem.start->encoding().n_active > problem.training.coefficients.n_columns() ||
+          (problem.start->encoding().n_coefficients > problem.training.coefficients.n_columns() ||
            problem.start->encoding().outputs.size() != problem.training.outputs.n_columns()))
         throw ExcInvalidInput("The network to go on from was trained for another basis or other "
                               "outputs. Train a new one.");
@@ -89,16 +89,13 @@ namespace ersatz
                  const TrainingOptions &options,
                  const TrainingPlan    &plan)
     {
-      Encoding encoding       = problem.start ? problem.start->encoding() : fit_encoding(problem);
-      encoding.n_coefficients = problem.training.coefficients.n_columns();
+      Encoding encoding = problem.start ? problem.start->encoding() : fit_encoding(problem);
 
-      DirectionLimits limits;
-      limits.n_max_directions = plan.n_max_directions();
-      limits.may_rotate       = options.density == 1 && !encoding.inputs.empty();
-      if (problem.start)
-        limits.n_active = encoding.n_active;
-      Matrix directions = choose_directions(problem.training, limits, problem.team);
-      encoding.n_active = directions.n_columns();
+      DirectionLimits limits = plan.direction_limits();
+      limits.may_rotate      = options.density == 1 && !encoding.inputs.empty();
+
+      Matrix directions       = choose_directions(problem.training, limits, problem.team);
+      encoding.n_coefficients = directions.n_columns();
       return {encoding, std::move(directions)};
     }
 
@@ -186,12 +183,11 @@ namespace ersatz
       add_labels(const LabelSource &source, FloatMatrix &own)
       {
         // A few vectors more than are learned keep the labels' own error small.
-        const std::size_t n_vectors =
-          std::min(encoder.encoding.n_coefficients, encoder.encoding.n_active * 9 / 8 + 1);
-        const std::size_t share =
-          plan.n_labels(plan.n_steps(learner.layers()), source.n_operations(n_vectors),
-                        sizeof(float) * encoder.layout.size);
-        std::size_t n_filled = own.n_rows();
+        const std::size_t n_vectors = std::min(problem.training.coefficients.n_columns(),
+                                               encoder.encoding.n_coefficients * 9 / 8 + 1);
+        const std::size_t share     = plan.n_labels(n_planned, source.n_operations(n_vectors),
+                                                    sizeof(float) * encoder.layout.size);
+        std::size_t       n_filled  = own.n_rows();
         own.resize_rows(n_filled + share);
         for (std::size_t done = 0; done < share; done += 2048)
           {
@@ -212,33 +208,47 @@ namespace ersatz
       take_steps(Objective &objective)
       {
         const ProcessorClock clock;
-        const std::size_t    n_planned = plan.n_steps(learner.layers());
-        const double         peak_rate =
-          options.learning_rate.value_or(default_learning_rate(options.optimizer));
-        const double decay = 0;
 
         if (options.density < 1 && options.sparsity == TrainingOptions::Sparsity::fixed_mask)
           fix_mask();
-        checkpoint(fraction_done(n_planned));
+        checkpoint(fraction_done());
         for (std::size_t n_passed = 0; n_passed < n_validations && !result.diverged;)
           {
-            const double warm_up = std::min(1., (result.n_steps - problem.resumed.n_steps + 1) /
-                                                  (10 + 0.02 * n_planned));
-            const double rate    = peak_rate * warm_up * (1 - fraction_done(n_planned));
             learner.differentiate(objective, plan.batch_share());
-            result.diverged = !learner.descend(rate, decay);
+            result.diverged = !learner.descend(present_rate());
             ++result.n_steps;
             result.seconds = problem.resumed.seconds + clock.seconds(problem.team);
 
-            const double fraction = fraction_done(n_planned);
+            const double fraction = fraction_done();
             if (const auto n_due = static_cast<std::size_t>(fraction * n_validations);
                 n_due > n_passed)
               {
                 n_passed = n_due;
                 checkpoint(fraction);
               }
+            if (result.diverged)
+              try_lower_rate();
             keep_state_if_due();
           }
+      }
+
+      [[nodiscard]] double
+      present_rate() const
+      {
+        const double warm_up = (result.n_steps - warm_up_start + 1) / (10 + 0.02 * n_planned);
+        return peak_rate * std::min(1., warm_up) * (1 - fraction_done());
+      }
+
+      /// A rate that the user chose stands; ours is halved a few times.
+      void
+      try_lower_rate()
+      {
+        if (options.learning_rate || best.empty() || peak_rate < plan.peak_rate(best) / 20)
+          return;
+        learner.restart(best);
+        peak_rate /= 2;
+        warm_up_start   = result.n_steps;
+        result.diverged = false;
       }
 
       void
@@ -265,7 +275,7 @@ namespace ersatz
       }
 
       [[nodiscard]] double
-      fraction_done(std::size_t n_planned) const
+      fraction_done() const
       {
         double fraction = 0;
         if (options.n_steps || !options.time_limit)
@@ -318,6 +328,9 @@ namespace ersatz
       std::vector<Layer>     best;
       TrainingResult         result;
       double                 seconds_at_last_state = problem.resumed.seconds;
+      std::size_t            warm_up_start         = problem.resumed.n_steps;
+      const std::size_t      n_planned             = plan.n_steps(learner.layers());
+      double                 peak_rate             = plan.peak_rate(learner.layers());
     };
   } // namespace
 

@@ -8,9 +8,12 @@
 
 namespace ersatz
 {
+  class OnnxGraph;
+
   /**
    * A network with all its scaling: from parameters in physical units to the coefficients of the
-   * basis vectors (the liftings' are known, and not among them), then any learned outputs.
+   * leading basis vectors, then any learned outputs. The liftings' coefficients are known and not
+   * among them, and those of the remaining basis vectors count as zero.
    *
    * Views have a row per point and any strides. Calls are safe from several threads and allocate
    * nothing after a thread's first. A point's results do not depend on the batch that it is in.
@@ -36,6 +39,11 @@ namespace ersatz
 
     virtual void
     save(ArchiveWriter archive) const = 0;
+
+    /// Adds evaluate() to @p graph, and returns the name of its results. Like @p points, they are
+    /// in double precision. @throws ExcInvalidInput for a kind of surrogate that does not say how.
+    [[nodiscard]] virtual std::string
+    add_to(OnnxGraph &graph, const std::string &points) const;
 
     /// Whichever kind of surrogate was saved.
     [[nodiscard]] static std::shared_ptr<const NeuralSurrogate>

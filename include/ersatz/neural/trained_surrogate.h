@@ -31,9 +31,9 @@ namespace ersatz
   /**
    * What lies between physical units and the layers. It is computed in double precision.
    *
-   * With J factors, the last layer gives J vectors v_j of `n_active` entries, then J numbers g_j,
-   * then a number z per learned output. The leading `n_active` coefficients are
-   * $\sum_j \mathrm{factor}_j(y)\, e^{g_j} v_j$, and the others are zero.
+   * With J factors, the last layer gives J vectors v_j of `n_coefficients` entries, then J numbers
+   * g_j, then a number z per learned output. The coefficients are
+   * $\sum_j \mathrm{factor}_j(y)\, e^{g_j} v_j$.
    */
   struct Encoding
   {
@@ -41,8 +41,8 @@ namespace ersatz
     std::vector<Formula> inputs;
     std::vector<Formula> factors;
 
-    std::size_t                n_coefficients = 0;
-    std::size_t                n_active       = 0;
+    std::size_t n_coefficients = 0;
+
     std::vector<LearnedOutput> outputs;
 
     /// The width of the last layer.
@@ -79,6 +79,8 @@ namespace ersatz
     pull_back(ConstView points, ConstView weights, View gradients) const override;
     void
     save(ArchiveWriter archive) const override;
+    [[nodiscard]] std::string
+    add_to(OnnxGraph &graph, const std::string &points) const override;
 
   private:
     struct Parts;

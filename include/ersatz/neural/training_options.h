@@ -13,7 +13,7 @@ namespace ersatz
     /// s / (1 + exp(-s)).
     silu,
     tanh,
-    /// silu(s) t, from two sums s and t per unit.
+    /// 2 t / (1 + exp(-s)), from two sums s and t per unit.
     gated
   };
 
@@ -22,7 +22,7 @@ namespace ersatz
   {
     enum class Optimizer
     {
-      /// Adam in the eigenbases of each layer's gradient covariances.
+      /// Adam in the eigenbasis of each layer's gradient covariance.
       soap,
       adam,
       /// Plain stochastic gradient descent.

@@ -48,23 +48,38 @@ namespace ersatz::cli
           set_unless_set("OMPI_MCA_btl", "self");
         }
     }
+
+    [[noreturn]] void
+    replace_process(const char      *name,
+                    const Arguments &arguments,
+                    const char      *need,
+                    const char      *remedy)
+    {
+      std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+      std::vector<std::string> words = arguments.words();
+      std::vector<char *>      argv  = {program.data()};
+      for (std::string &word : words)
+        argv.push_back(word.data());
+      argv.push_back(nullptr);
+
+      prepare_environment();
+      ::execv(program.c_str(), argv.data());
+      throw Exception(fmt::format("This command needs {}, but \"{}\" cannot be started: {}. {}",
+                                  need, program, std::strerror(errno), remedy));
+    }
   } // namespace
 
   Status
   hand_over(Arguments &arguments)
   {
-    std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("ersatz-offline");
-    std::vector<std::string> words = arguments.words();
-    std::vector<char *>      argv  = {program.data()};
-    for (std::string &word : words)
-      argv.push_back(word.data());
-    argv.push_back(nullptr);
+    replace_process("ersatz-offline", arguments, "deal.II",
+                    "Install ersatz in full, without ERSATZ_ONLINE_ONLY.");
+  }
 
-    prepare_environment();
-    ::execv(program.c_str(), argv.data());
-    throw Exception(fmt::format("This command needs deal.II, but \"{}\" cannot be started: {}. "
-                                "Install ersatz in full, without ERSATZ_ONLINE_ONLY.",
-                                program, std::strerror(errno)));
+  Status
+  run_export(Arguments &arguments)
+  {
+    replace_process("ersatz-onnx", arguments, "the ONNX library",
+                    "Install that library (libonnx-dev, libprotobuf-dev) and build ersatz again.");
   }
 } // namespace ersatz::cli

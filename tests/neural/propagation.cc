@@ -4,6 +4,8 @@
 #include "support/files.h"
 #include "support/refusal.h"
 
+#include <hwy/targets.h>
+
 #include <cmath>
 #include <random>
 
@@ -49,13 +51,14 @@ namespace
         Vector next(layer.weights.n_columns());
         for (std::size_t unit = 0; unit < next.size(); ++unit)
           {
-            const double s    = sum(layer.weights, unit);
-            const double silu = s / (1 + std::exp(-s));
-            next[unit]        = layer.activation == Activation::identity ? s
-                                : layer.activation == Activation::relu   ? std::max(s, 0.)
-                                : layer.activation == Activation::tanh   ? std::tanh(s)
-                                : layer.activation == Activation::silu   ? silu
-                                                                       : silu * sum(layer.gates, unit);
+            const double s     = sum(layer.weights, unit);
+            const double share = 1 / (1 + std::exp(-s));
+            next[unit]         = layer.activation == Activation::identity ? s
+                                 : layer.activation == Activation::relu   ? std::max(s, 0.)
+                                 : layer.activation == Activation::tanh   ? std::tanh(s)
+                                 : layer.activation == Activation::silu
+                                   ? s * share
+                                   : 2 * share * sum(layer.gates, unit);
             if (layer.shortcut > 0)
               next[unit] += values[values.size() - layer.shortcut][unit];
           }
@@ -64,7 +67,7 @@ namespace
     return values.back();
   }
 
-  /// Two factors on 3 of 4 coefficients and one learned output, in units far from 1.
+  /// Two factors on 3 coefficients and one learned output, in units far from 1.
   Encoding
   physical_encoding()
   {
@@ -72,7 +75,6 @@ namespace
     const Formula load    = Formula::parameter(1);
     return {{Formula::apply(Operation::log, {modulus}) - 25, load, load * load},
             {1e5 * load / modulus, 1e-6},
-            4,
             3,
             {{100, 2, true}}};
   }
@@ -81,11 +83,11 @@ namespace
   plain_results(const Vector &y)
   {
     const Vector head = plain_forward(mixed_layers(), {std::log(y[0]) - 25, y[1], y[1] * y[1]});
-    Vector       results(5);
+    Vector       results(4);
     for (std::size_t k = 0; k < 3; ++k)
       results[k] =
         1e5 * y[1] / y[0] * std::exp(head[6]) * head[k] + 1e-6 * std::exp(head[7]) * head[3 + k];
-    results[4] = std::exp(100 + 2 * head[8]);
+    results[3] = std::exp(100 + 2 * head[8]);
     return results;
   }
 
@@ -108,9 +110,32 @@ namespace
     network.evaluate(points, results);
     return results;
   }
+
+  /// Runs a test once with each instruction set of this processor.
+  struct Kernels : testing::TestWithParam<std::int64_t>
+  {
+    void
+    SetUp() override
+    {
+      hwy::SetSupportedTargetsForTest(GetParam());
+    }
+
+    void
+    TearDown() override
+    {
+      hwy::SetSupportedTargetsForTest(0);
+    }
+  };
 } // namespace
 
-TEST(Kernels, ProductIsRightForEveryShapeStrideAndStart)
+INSTANTIATE_TEST_SUITE_P(Each,
+                         Kernels,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto &target) {
+                           return std::string(hwy::TargetName(target.param));
+                         });
+
+TEST_P(Kernels, ProductIsRightForEveryShapeStrideAndStart)
 {
   std::mt19937 engine(2);
   for (unsigned int trial = 0; trial < 120; ++trial)
@@ -142,7 +167,7 @@ TEST(Kernels, ProductIsRightForEveryShapeStrideAndStart)
     }
 }
 
-TEST(BackPropagation, WeightGradientsMatchCentralDifferences)
+TEST_P(Kernels, BackPropagationMatchesCentralDifferences)
 {
   std::mt19937       engine(3);
   std::vector<Layer> layers    = mixed_layers();
@@ -191,8 +216,8 @@ TEST(TrainedSurrogate, GivesPhysicalUnitsAsDocumented)
       const Vector expected = plain_results({points(i, 0), points(i, 1)});
       for (std::size_t k = 0; k < 3; ++k)
         ASSERT_NEAR(results(i, k), expected[k], 1e-6 * (1e-6 + 1e5 / points(i, 0)));
-      ASSERT_EQ(results(i, 3), 0);
-      ASSERT_NEAR(results(i, 4) / expected[4], 1, 1e-5);
+
+      ASSERT_NEAR(results(i, 3) / expected[3], 1, 1e-5);
     }
 }
 
@@ -200,12 +225,12 @@ TEST(TrainedSurrogate, ResultsDependOnNeitherBatchNorStrides)
 {
   const TrainedSurrogate network(physical_encoding(), mixed_layers());
   const Matrix           points = physical_points(105);
-  Matrix                 by_columns(5, 105);
+  Matrix                 by_columns(4, 105);
   network.evaluate(points, by_columns.view().transposed());
   for (std::size_t i = 0; i < points.n_rows(); ++i)
     {
       const Matrix alone = results_of(network, points.view().rows(i, 1));
-      for (std::size_t k = 0; k < 5; ++k)
+      for (std::size_t k = 0; k < 4; ++k)
         ASSERT_EQ(alone(0, k), by_columns(k, i));
     }
 }
@@ -214,12 +239,12 @@ TEST(TrainedSurrogate, PullBackMatchesCentralDifferences)
 {
   const TrainedSurrogate network(physical_encoding(), mixed_layers());
   const Matrix           points = physical_points(100);
-  for (const std::size_t k : {0, 2, 4})
+  for (const std::size_t k : {0, 2, 3})
     {
-      Vector weights(5);
+      Vector weights(4);
       weights[k] = 1;
       Matrix gradients(100, 2);
-      network.pull_back(points, {weights.data(), 100, 5, 0, 1}, gradients);
+      network.pull_back(points, {weights.data(), 100, 4, 0, 1}, gradients);
       for (std::size_t i = 0; i < 100; i += 9)
         for (std::size_t j = 0; j < 2; ++j)
           {
@@ -227,7 +252,7 @@ TEST(TrainedSurrogate, PullBackMatchesCentralDifferences)
             Vector       above = {points(i, 0), points(i, 1)}, below = above;
             above[j] += 1e-6 * unit;
             below[j] -= 1e-6 * unit;
-            const double size = k == 4 ? plain_results(above)[4] : 1e-6 + 1e5 / points(i, 0);
+            const double size = k == 3 ? plain_results(above)[3] : 1e-6 + 1e5 / points(i, 0);
             ASSERT_NEAR(gradients(i, j) * unit,
                         (plain_results(above)[k] - plain_results(below)[k]) / 2e-6, 1e-5 * size);
           }

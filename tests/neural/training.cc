@@ -173,7 +173,7 @@ TEST(Training, PruningAndMasksGiveTheDensityAskedFor)
       options.density               = 0.4;
       options.sparsity              = sparsity;
       const TrainingResult result   = train(springs(), options);
-      const double         n_biases = 6 * 24 + 8;
+      const double         n_biases = 9 * 24 + 8;
       EXPECT_NEAR(result.network->n_weights(), n_biases + 0.4 * (n_dense - n_biases), 12);
       EXPECT_LT(fresh_error(springs(), result), 0.05);
     }
