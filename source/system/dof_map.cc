@@ -152,12 +152,12 @@ namespace ersatz
   Vector
   DofMap::condense(Vector functional) const
   {
-    const SparseRows  &constraints = data->constraints;
-    std::vector<Entry> shares;
+    const SparseRows        &constraints = data->constraints;
+    std::vector<MatrixEntry> shares;
     for (std::size_t i = 0; i < functional.size(); ++i)
       for (std::size_t k = constraints.starts[i]; k < constraints.starts[i + 1]; ++k)
         shares.push_back({constraints.columns[k], 0, constraints.values[k] * functional[i]});
-    for (const Entry &share : send_to_owners(std::move(shares), *partition()))
+    for (const MatrixEntry &share : send_to_owners(std::move(shares), *partition()))
       functional[share.row] += share.value;
     return functional;
   }

@@ -5,21 +5,22 @@
 
 namespace ersatz
 {
-  std::vector<Entry>
-  send_to_owners(std::vector<Entry> entries, const Partition &partition)
+  std::vector<MatrixEntry>
+  send_to_owners(std::vector<MatrixEntry> entries, const Partition &partition)
   {
     const Communicator &ranks = partition.communicator;
     Vector              ends  = ranks.all_gather({static_cast<double>(partition.owned.size())});
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    const auto owner = [&](const Entry &entry) {
+    const auto owner = [&](const MatrixEntry &entry) {
       return std::upper_bound(ends.begin(), ends.end(), entry.row) - ends.begin();
     };
-    std::stable_sort(entries.begin(), entries.end(),
-                     [&](const Entry &a, const Entry &b) { return owner(a) < owner(b); });
+    std::stable_sort(
+      entries.begin(), entries.end(),
+      [&](const MatrixEntry &a, const MatrixEntry &b) { return owner(a) < owner(b); });
 
     std::vector<int> n_sent(ranks.size());
     std::vector<int> n_received(ranks.size());
-    for (const Entry &entry : entries)
+    for (const MatrixEntry &entry : entries)
       ++n_sent[owner(entry)];
     MPI_Alltoall(n_sent.data(), 1, MPI_INT, n_received.data(), 1, MPI_INT, ranks.get());
     std::vector<int> first_sent(ranks.size() + 1);
@@ -28,13 +29,13 @@ namespace ersatz
     std::partial_sum(n_received.begin(), n_received.end(), first_received.begin() + 1);
 
     MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(sizeof(Entry), MPI_BYTE, &type);
+    MPI_Type_contiguous(sizeof(MatrixEntry), MPI_BYTE, &type);
     MPI_Type_commit(&type);
-    std::vector<Entry> received(first_received.back());
+    std::vector<MatrixEntry> received(first_received.back());
     MPI_Alltoallv(entries.data(), n_sent.data(), first_sent.data(), type, received.data(),
                   n_received.data(), first_received.data(), type, ranks.get());
     MPI_Type_free(&type);
-    for (Entry &entry : received)
+    for (MatrixEntry &entry : received)
       entry.row -= partition.owned.front();
     return received;
   }
@@ -83,7 +84,7 @@ namespace ersatz
   SparseRows
   MatrixBuilder::finish()
   {
-    for (const Entry &entry : send_to_owners(std::move(foreign), partition))
+    for (const MatrixEntry &entry : send_to_owners(std::move(foreign), partition))
       add_owned(entry.row, entry.column, entry.value);
     rows.resize(partition.owned.size());
 

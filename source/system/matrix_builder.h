@@ -5,7 +5,7 @@
 namespace ersatz
 {
   /// An entry of a matrix or, with the column unused, of a vector.
-  struct Entry
+  struct MatrixEntry
   {
     std::uint32_t row    = 0;
     std::uint32_t column = 0;
@@ -14,8 +14,8 @@ namespace ersatz
 
   /// Hands each entry to the rank that owns its row, and returns this rank's, with rows by local
   /// number. The ranks own one stretch of @p partition after another. Collective.
-  [[nodiscard]] std::vector<Entry>
-  send_to_owners(std::vector<Entry> entries, const Partition &partition);
+  [[nodiscard]] std::vector<MatrixEntry>
+  send_to_owners(std::vector<MatrixEntry> entries, const Partition &partition);
 
   /// Sums entries into the rows of any rank, for a partition as send_to_owners() wants it.
   class MatrixBuilder
@@ -43,6 +43,6 @@ namespace ersatz
 
     /// By local number, up to the last that has an entry; the columns rise.
     std::vector<std::vector<std::pair<std::uint32_t, double>>> rows;
-    std::vector<Entry>                                         foreign;
+    std::vector<MatrixEntry>                                   foreign;
   };
 } // namespace ersatz

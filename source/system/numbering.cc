@@ -104,12 +104,12 @@ namespace ersatz
       stride = std::max(stride, starts[c + 1] - starts[c]);
     stride = static_cast<std::size_t>(ranks.max(stride));
 
-    std::vector<Entry> places;
+    std::vector<MatrixEntry> places;
     for (std::size_t c = 0; c < cells.size(); ++c)
       for (std::size_t k = starts[c]; k < starts[c + 1]; ++k)
         places.push_back({dofs[k], 0, static_cast<double>(cells[c] * stride + k - starts[c])});
     std::vector<std::uint64_t> keys(unknowns.partition.owned.size(), UINT64_MAX);
-    for (const Entry &place : send_to_owners(std::move(places), *numbering.partition))
+    for (const MatrixEntry &place : send_to_owners(std::move(places), *numbering.partition))
       keys[place.row] = std::min(keys[place.row], static_cast<std::uint64_t>(place.value));
     return keys;
   }
