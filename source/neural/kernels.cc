@@ -35,37 +35,30 @@ namespace ersatz::neural::HWY_NAMESPACE
   {
     const Tag tag;
     Lanes     sums[n_rows][n_vectors];
-    ERSATZ_UNROLLED
-    for (std::size_t i = 0; i < n_rows; ++i)
-      ERSATZ_UNROLLED
-    for (std::size_t j = 0; j < n_vectors; ++j)
-      sums[i][j] = start == Start::zero ? hn::Zero(tag)
-                   : start == Start::biases
-                     ? hn::Load(tag, panel + a.n_columns * panel_width + j * n_lanes)
-                     : hn::LoadU(tag, c.data + i * c.row_stride + j * n_lanes);
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < n_rows; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
+        sums[i][j] = start == Start::zero ? hn::Zero(tag)
+                     : start == Start::biases
+                       ? hn::Load(tag, panel + a.n_columns * panel_width + j * n_lanes)
+                       : hn::LoadU(tag, c.data + i * c.row_stride + j * n_lanes);
 
     const float *column = a.data;
     for (std::size_t k = 0; k < a.n_columns; ++k, column += a.column_stride, panel += panel_width)
       {
         Lanes right[n_vectors];
-        ERSATZ_UNROLLED
-        for (std::size_t j = 0; j < n_vectors; ++j)
+        ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
           right[j] = hn::Load(tag, panel + j * n_lanes);
-        ERSATZ_UNROLLED
-        for (std::size_t i = 0; i < n_rows; ++i)
+        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < n_rows; ++i)
           {
             const Lanes left = hn::Set(tag, column[i * a.row_stride]);
-            ERSATZ_UNROLLED
-            for (std::size_t j = 0; j < n_vectors; ++j)
+            ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
               sums[i][j] = hn::MulAdd(left, right[j], sums[i][j]);
           }
       }
 
-    ERSATZ_UNROLLED
-    for (std::size_t i = 0; i < n_rows; ++i)
-      ERSATZ_UNROLLED
-    for (std::size_t j = 0; j < n_vectors; ++j)
-      hn::StoreU(sums[i][j], tag, c.data + i * c.row_stride + j * n_lanes);
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < n_rows; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
+        hn::StoreU(sums[i][j], tag, c.data + i * c.row_stride + j * n_lanes);
   }
 
   /// The first @p n_rows rows of @p c, which may end within the last vector.
