@@ -39,7 +39,8 @@ namespace ersatz
       const RankGroups ranks = options.ranks.value_or(system.partition().communicator);
       Roundoff         roundoff(system, ranks.all);
       const double     negligible =
-        std::max(std::clamp(1e-7 * tolerance, 1e-13, 1e-11), 2 * roundoff.solver_error);
+        std::max({std::clamp(1e-7 * tolerance, 1e-13, 1e-11), 2 * roundoff.solver_error,
+                  1e-4 * std::min(system.interpolation_error(), tolerance)});
       return {system, ranks, std::move(roundoff), negligible,
               sobol_points(system.space(), 256, derive_seed(options.seed, "usual coefficients"))};
     }

@@ -2,6 +2,7 @@
 
 #include "system/solver_backend.h"
 
+#include "basis/gram_schmidt.h"
 #include "basis/residual_compression.h"
 
 #include <ersatz/base/dense_algebra.h>
@@ -45,6 +46,25 @@ namespace ersatz
         vectors.append_rows(as_row(term.vector));
       return vectors;
     }
+
+    /// For each operator term, the least ratio of the coercivity bound to its coefficient at the
+    /// @p samples: a representer of that norm adds as much to the relative bound as its vector has
+    /// of the solution. It is large for the last terms of an interpolation, and zero if unknown.
+    Vector
+    find_term_scales(AffineSystem &system, ConstView samples)
+    {
+      const Matrix theta = evaluate(coefficients_of(system.operators()), samples);
+      const Matrix alpha = evaluate({system.coercivity().lower}, samples);
+      Vector       scales, ratios(samples.n_rows);
+      for (std::size_t q = 0; q < theta.n_columns(); ++q)
+        {
+          for (std::size_t i = 0; i < samples.n_rows; ++i)
+            ratios[i] = std::max(alpha(i, 0), 0.0) / std::abs(theta(i, q));
+          scales.push_back(finite_quantile(ratios, 0));
+        }
+      system.partition().communicator.min(scales.data(), scales.size());
+      return scales;
+    }
   } // namespace
 
   Reductor::Reductor(const ReductionContext        &shared,
@@ -59,6 +79,7 @@ namespace ersatz
     , basis(0, loads.n_columns())
     , representers(system)
     , coercivity(system.coercivity().lower)
+    , term_scales(find_term_scales(system, shared.samples))
     , constant_images(0, loads.n_columns())
     , absolute_norms(0, n_terms + 1)
     , softest(shared.roundoff.softest_mode)
@@ -174,7 +195,7 @@ namespace ersatz
   Reductor::project(std::size_t first, ConstView images)
   {
     const std::size_t end      = first + images.n_rows / n_terms;
-    const Matrix      products = dot_products(images, basis.view().rows(0, end), ranks);
+    const Matrix      products = test_with(basis.view().rows(0, end), images, ranks);
     const View        terms = operators->primal.terms.view().columns(loads.n_rows(), end * n_terms);
     for (std::size_t n = first; n < end; ++n)
       for (std::size_t m = 0; m <= n; ++m)
@@ -191,7 +212,9 @@ namespace ersatz
       for (std::size_t q = 0; q < n_terms; ++q)
         {
           relative_losses.push_back(std::min(1e-4, context.negligible / shares[i]));
-          absolute_losses.push_back(epsilon / 16 * softest[q] * absolute_norms(first + i, q));
+          absolute_losses.push_back(
+            std::max(epsilon / 16 * softest[q] * absolute_norms(first + i, q),
+                     first < n_liftings ? 0 : relative_losses.back() * term_scales[q]));
         }
     add_columns(representers.add(images, relative_losses, absolute_losses));
   }
@@ -278,7 +301,7 @@ namespace ersatz
     const double size = norm + lifting_size;
     for (int pass = 0; pass < 2; ++pass)
       {
-        multiply(dot_products(image, known, ranks), known, as_row(vector), -1, 1);
+        remove_parts_along(known, image, as_row(vector), ranks);
         norm = measure();
       }
     if (context.ranks.all.min(norm > context.roundoff.relative_error() / 4 * size ? 1 : 0) == 0)

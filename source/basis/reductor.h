@@ -110,6 +110,9 @@ namespace ersatz
     RepresenterSpace        representers;
     Formula                 coercivity;
 
+    /// For each term, the norm of a representer that counts fully in the bound.
+    Vector term_scales;
+
     /// A_q 1 for each term, if constants do not count.
     Matrix constant_images;
 

@@ -1,5 +1,6 @@
 #include "basis/representer_space.h"
 
+#include "basis/gram_schmidt.h"
 #include "system/solver_backend.h"
 
 #include <ersatz/base/dense_algebra.h>
@@ -117,8 +118,7 @@ namespace ersatz
 
     Remainders rest{system.riesz_representers(functionals), Matrix(count, count), Vector(count)};
     Vector     norms = row_dot_products(rest.vectors, functionals, ranks), units(count);
-    Matrix     known = dot_products(functionals, basis, ranks);
-    multiply(known, basis, rest.vectors, -1, 1);
+    Matrix     known = remove_parts_along(basis, functionals, rest.vectors, ranks);
     for (std::size_t k = 0; k < count; ++k)
       {
         norms[k] = std::sqrt(std::abs(norms[k]));
@@ -127,7 +127,7 @@ namespace ersatz
         scale_row(rest.vectors, k, 1 / units[k]);
         scale_row(known, k, 1 / units[k]);
       }
-    rest.orthonormalise(dot_products(rest.vectors, product.apply(rest.vectors), ranks), ranks);
+    rest.orthonormalise(test_with(rest.vectors, product.apply(rest.vectors), ranks), ranks);
 
     // Normalising has magnified what rounding left along the basis: project until it is gone.
     for (unsigned int pass = 0;; ++pass)
@@ -139,10 +139,9 @@ namespace ersatz
         keep_rows(images, rest.drop_negligible(row_dot_products(rest.vectors, images, ranks)));
         if (images.n_rows() == 0)
           break;
-        const Matrix along = dot_products(images, basis, ranks);
-        Matrix       gram  = dot_products(rest.vectors, images, ranks);
+        Matrix       gram  = test_with(rest.vectors, images, ranks);
+        const Matrix along = remove_parts_along(basis, images, rest.vectors, ranks);
         multiply(along, along.view().transposed(), gram, -1, 1);
-        multiply(along, basis, rest.vectors, -1, 1);
         multiply(rest.weights.view().transposed(), along, known, 1, 1);
         if (rest.orthonormalise(gram, ranks))
           break;

@@ -77,31 +77,46 @@ namespace ersatz::HWY_NAMESPACE
         multiply_tile<1, 1>(scalar_tag, a, b.columns(first, 1), c.columns(first, 1), false);
   }
 
-  /// y = a x from row @p first on, R rows at a time and then fewer. The rows are contiguous.
-  template <std::size_t R>
-  void
-  dot_rows(const ConstView &a, const double *x, double *y, std::size_t first = 0)
+  /// y(j, i) += x_j . a_i for R rows of a and C rows of x, all contiguous.
+  template <std::size_t R, std::size_t C>
+  HWY_INLINE void
+  dot_tile(const ConstView &a, const ConstView &x, const View &y)
   {
-    const std::size_t n_whole = a.n_columns - a.n_columns % lanes;
+    const std::size_t      n_whole = a.n_columns - a.n_columns % lanes;
+    hn::Vec<decltype(tag)> sums[R][C];
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+        sums[i][j] = hn::Zero(tag);
+    for (std::size_t k = 0; k < n_whole; k += lanes)
+      ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+        ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+          sums[i][j] =
+            hn::MulAdd(hn::LoadU(tag, &a(i, 0) + k), hn::LoadU(tag, &x(j, 0) + k), sums[i][j]);
+    ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
+      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
+        {
+          double total = hn::GetLane(hn::SumOfLanes(tag, sums[i][j]));
+          for (std::size_t k = n_whole; k < a.n_columns; ++k)
+            total += a(i, k) * x(j, k);
+          y(j, i) += total;
+        }
+  }
+
+  /// y += x a^T from row @p first of a on: R of its rows at a time and then fewer, with C of x's.
+  template <std::size_t R, std::size_t C>
+  void
+  dot_rows(const ConstView &a, const ConstView &x, const View &y, std::size_t first = 0)
+  {
     for (; first + R <= a.n_rows; first += R)
       {
-        hn::Vec<decltype(tag)> sums[R];
-        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
-          sums[i] = hn::Zero(tag);
-        for (std::size_t k = 0; k < n_whole; k += lanes)
-          ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
-            sums[i] =
-              hn::MulAdd(hn::LoadU(tag, &a(first + i, 0) + k), hn::LoadU(tag, x + k), sums[i]);
-        double totals[R];
-        ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
-          totals[i] = hn::GetLane(hn::SumOfLanes(tag, sums[i]));
-        for (std::size_t k = n_whole; k < a.n_columns; ++k)
-          ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < R; ++i)
-            totals[i] += a(first + i, k) * x[k];
-        std::copy_n(totals, R, y + first);
+        std::size_t j = 0;
+        for (; j + C <= x.n_rows; j += C)
+          dot_tile<R, C>(a.rows(first, R), x.rows(j, C), y.rows(j, C).columns(first, R));
+        for (; C > 1 && j < x.n_rows; ++j)
+          dot_tile<R, 1>(a.rows(first, R), x.rows(j, 1), y.rows(j, 1).columns(first, R));
       }
     if constexpr (R > 1)
-      dot_rows<R / 2>(a, x, y, first);
+      dot_rows<R / 2, C>(a, x, y, first);
   }
 
   void
@@ -118,149 +133,43 @@ namespace ersatz::HWY_NAMESPACE
       for (std::size_t i = 0; i < matrix.n_rows; ++i)
         result.data[i] = std::inner_product(block.data, block.data + length, &matrix(i, 0), 0.0);
     else if (matrix.column_stride == 1)
-      dot_rows<8>(matrix, block.data, result.data);
+      {
+        std::fill_n(result.data, matrix.n_rows, 0.0);
+        dot_rows<8, 1>(matrix, {block.data, 1, length}, {result.data, 1, matrix.n_rows});
+      }
     else
       multiply_row<8>({block.data, 1, length}, matrix.transposed(),
                       {result.data, 1, matrix.n_rows});
   }
 
   void
-  form_products_kernel(const ConstView &theta, const ConstView &w, const View &products)
+  add_dot_products_kernel(const ConstView &few, const ConstView &many, const View &result)
   {
-    const std::size_t width  = w.n_columns;
-    double           *target = products.data;
-    for (std::size_t m = 0; m < w.n_rows; ++m)
-      for (std::size_t q = 0; q < theta.n_rows; ++q, target += width)
-        if (width == 1)
-          *target = -theta.data[q] * w.data[m];
-        else
-          for (std::size_t j = 0; j < width; j += lanes)
-            hn::Store(hn::Mul(hn::Load(tag, theta.data + q * width + j),
-                              hn::Neg(hn::Load(tag, w.data + m * width + j))),
-                      tag, target + j);
-  }
-
-  template <class D>
-  HWY_INLINE void
-  pull_back_lanes(D                d,
-                  const ConstView &theta,
-                  const ConstView &w,
-                  const ConstView &by_products,
-                  const View      &by_theta,
-                  const View      &by_w)
-  {
-    for (std::size_t m = 0; m < w.n_rows; ++m)
-      for (std::size_t j = 0; j < w.n_columns; j += hn::Lanes(d))
-        {
-          const auto coefficient = hn::Load(d, &w(m, j));
-          auto       sum         = hn::Load(d, &by_w(m, j));
-          for (std::size_t q = 0; q < theta.n_rows; ++q)
-            {
-              const auto weight = hn::Load(d, &by_products(m * theta.n_rows + q, j));
-              sum               = hn::NegMulAdd(weight, hn::Load(d, &theta(q, j)), sum);
-              hn::Store(hn::NegMulAdd(weight, coefficient, hn::Load(d, &by_theta(q, j))), d,
-                        &by_theta(q, j));
-            }
-          hn::Store(sum, d, &by_w(m, j));
-        }
+    for (std::size_t k = 0; k < few.n_columns; k += piece_length)
+      {
+        const std::size_t length = std::min(piece_length, few.n_columns - k);
+        dot_rows<4, tile_rows / 2>(many.columns(k, length), few.columns(k, length), result);
+      }
   }
 
   void
-  pull_back_kernel(const ConstView &theta,
-                   const ConstView &w,
-                   const ConstView &by_products,
-                   const View      &by_theta,
-                   const View      &by_w)
+  add_combinations_kernel(const ConstView &weights, const ConstView &many, const View &few)
   {
-    if (w.n_columns == 1)
-      pull_back_lanes(scalar_tag, theta, w, by_products, by_theta, by_w);
-    else
-      pull_back_lanes(tag, theta, w, by_products, by_theta, by_w);
-  }
-
-  /// What sum_rows() adds up: a b, with a from a block; or a b^2 or a |b|, with a from a vector.
-  enum class Summand
-  {
-    product,
-    square,
-    magnitude
-  };
-
-  template <Summand summand, class V>
-  HWY_INLINE V
-  add_summand(V a, V b, V sum)
-  {
-    if constexpr (summand == Summand::square)
-      return hn::MulAdd(hn::Mul(a, b), b, sum);
-    else
-      return hn::MulAdd(a, summand == Summand::magnitude ? hn::Abs(b) : b, sum);
-  }
-
-  template <Summand summand>
-  double
-  sum_one_lane(const double *a, const double *b, std::size_t n_rows)
-  {
-    auto        sums = hn::Zero(tag);
-    std::size_t k    = 0;
-    for (; k + lanes <= n_rows; k += lanes)
-      sums = add_summand<summand>(hn::LoadU(tag, a + k), hn::LoadU(tag, b + k), sums);
-    auto sum = hn::Set(scalar_tag, hn::GetLane(hn::SumOfLanes(tag, sums)));
-    for (; k < n_rows; ++k)
-      sum = add_summand<summand>(hn::Set(scalar_tag, a[k]), hn::Set(scalar_tag, b[k]), sum);
-    return hn::GetLane(sum);
-  }
-
-  /// Sums @p count lanes from @p first on.
-  template <Summand summand, std::size_t count>
-  void
-  sum_lanes(const double *a, const ConstView &b, std::size_t first, double *result)
-  {
-    constexpr std::size_t  C = count / lanes;
-    hn::Vec<decltype(tag)> sums[C];
-    ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
-      sums[j] = hn::Zero(tag);
-    for (std::size_t k = 0; k < b.n_rows; ++k)
-      ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
-        {
-          const std::size_t place = k * b.n_columns + first + j * lanes;
-          sums[j] = add_summand<summand>(summand == Summand::product ? hn::Load(tag, a + place)
-                                                                     : hn::Set(tag, a[k]),
-                                         hn::Load(tag, b.data + place), sums[j]);
-        }
-    ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < C; ++j)
-      hn::StoreU(sums[j], tag, result + first + j * lanes);
-  }
-
-  template <Summand summand>
-  void
-  sum_rows(const double *a, const ConstView &b, double *result)
-  {
-    constexpr std::size_t wide = 4 * lanes, narrow = 2 * lanes;
-    if (b.n_columns == 1)
-      *result = sum_one_lane<summand>(a, b.data, b.n_rows);
-    else if (b.n_columns % wide == 0)
-      for (std::size_t first = 0; first < b.n_columns; first += wide)
-        sum_lanes<summand, wide>(a, b, first, result);
-    else
-      sum_lanes<summand, narrow>(a, b, 0, result);
-  }
-
-  void
-  sum_products(const double *a, const ConstView &b, double *result)
-  {
-    sum_rows<Summand::product>(a, b, result);
-  }
-
-  void
-  sum_squares(const double *a, const ConstView &b, double *result)
-  {
-    sum_rows<Summand::square>(a, b, result);
-  }
-
-  void
-  sum_magnitudes(const double *a, const ConstView &b, double *result)
-  {
-    sum_rows<Summand::magnitude>(a, b, result);
+    // A patch of so many rows and columns stays in the first cache, and is easy to prefetch.
+    constexpr std::size_t height = 16, width = 256;
+    const std::size_t     n_whole = few.n_columns - few.n_columns % (2 * lanes);
+    for (std::size_t k = 0; k < many.n_rows; k += height)
+      {
+        const ConstView a = weights.columns(k, std::min(height, many.n_rows - k));
+        const ConstView b = many.rows(k, a.n_columns);
+        for (std::size_t j = 0; j < n_whole; j += width)
+          multiply_lanes<tile_rows>(a, b.columns(j, std::min(width, n_whole - j)),
+                                    few.columns(j, width), true);
+        for (std::size_t i = 0; i < few.n_rows; ++i)
+          for (std::size_t j = n_whole; j < few.n_columns; ++j)
+            multiply_tile<1, 1>(scalar_tag, a.rows(i, 1), b.columns(j, 1),
+                                few.rows(i, 1).columns(j, 1), true);
+      }
   }
 } // namespace ersatz::HWY_NAMESPACE
 
@@ -270,11 +179,8 @@ HWY_AFTER_NAMESPACE();
 namespace ersatz
 {
   HWY_EXPORT(multiply_block_kernel);
-  HWY_EXPORT(form_products_kernel);
-  HWY_EXPORT(pull_back_kernel);
-  HWY_EXPORT(sum_products);
-  HWY_EXPORT(sum_squares);
-  HWY_EXPORT(sum_magnitudes);
+  HWY_EXPORT(add_dot_products_kernel);
+  HWY_EXPORT(add_combinations_kernel);
 
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result)
@@ -283,43 +189,15 @@ namespace ersatz
   }
 
   void
-  form_products(const ConstView &theta, const ConstView &w, const View &products)
+  add_dot_products(const ConstView &few, const ConstView &many, const View &result)
   {
-    HWY_DYNAMIC_DISPATCH(form_products_kernel)(theta, w, products);
+    HWY_DYNAMIC_DISPATCH(add_dot_products_kernel)(few, many, result);
   }
 
   void
-  pull_back_form_products(const ConstView &theta,
-                          const ConstView &w,
-                          const ConstView &by_products,
-                          const View      &by_theta,
-                          const View      &by_w)
+  add_combinations(const ConstView &weights, const ConstView &many, const View &few)
   {
-    HWY_DYNAMIC_DISPATCH(pull_back_kernel)(theta, w, by_products, by_theta, by_w);
-  }
-
-  PerLane<double>
-  sum_of_products(const ConstView &a, const ConstView &b)
-  {
-    PerLane<double> sums;
-    HWY_DYNAMIC_DISPATCH(sum_products)(a.data, b.rows(0, a.n_rows), sums.data());
-    return sums;
-  }
-
-  PerLane<double>
-  sum_of_squares(const Vector &weights, const ConstView &block)
-  {
-    PerLane<double> sums;
-    HWY_DYNAMIC_DISPATCH(sum_squares)(weights.data(), block, sums.data());
-    return sums;
-  }
-
-  PerLane<double>
-  sum_of_magnitudes(const Vector &weights, const ConstView &block)
-  {
-    PerLane<double> sums;
-    HWY_DYNAMIC_DISPATCH(sum_magnitudes)(weights.data(), block, sums.data());
-    return sums;
+    HWY_DYNAMIC_DISPATCH(add_combinations_kernel)(weights, many, few);
   }
 } // namespace ersatz
 #endif

@@ -14,6 +14,15 @@ namespace ersatz
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result);
 
+  /// result += few many^T, for long contiguous rows. Unlike BLAS, this and the next function do not
+  /// repack @p many, which costs more than the product when the other matrix has few rows.
+  void
+  add_dot_products(const ConstView &few, const ConstView &many, const View &result);
+
+  /// few += weights many.
+  void
+  add_combinations(const ConstView &weights, const ConstView &many, const View &few);
+
   /// products[m Q + q] = -theta[q] w[m].
   void
   form_products(const ConstView &theta, const ConstView &w, const View &products);

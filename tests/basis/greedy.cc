@@ -111,6 +111,31 @@ namespace ersatz::tests
         }
   }
 
+  TEST(Greedy, BoundsCoverTheErrorsOfAPodBasisToo)
+  {
+    const auto system = heated_wall().make();
+    for (const unsigned int size : {1, 3, 500})
+      {
+        ReductionOptions options    = without_network(size);
+        options.basis.method        = BasisOptions::Method::pod;
+        options.network.n_snapshots = 30;
+        TrueErrors(*system, reduce(*system, options), fresh_points(system->space(), 5))
+          .expect_covered();
+      }
+  }
+
+  TEST(Greedy, GroupsOfRanksThatShareTheSearchChooseThePointsThatOneRankDoes)
+  {
+    ReductionOptions options = without_network(12);
+    const auto       system  = heated_wall().make(MPI_COMM_SELF);
+    const Matrix     alone   = greedy(*system, options).history;
+    options.ranks            = RankGroups(MPI_COMM_WORLD, 1);
+    const Matrix shared      = greedy(*heated_wall().make(options.ranks->group), options).history;
+    ASSERT_EQ(shared.n_rows(), alone.n_rows());
+    for (std::size_t j = 2; j < alone.n_columns(); ++j)
+      EXPECT_EQ(column(shared, j), column(alone, j));
+  }
+
   TEST(Greedy, FreshPointsMeetTheToleranceAndBoundsAreSharp)
   {
     const auto      system    = ThermalBlock().make();

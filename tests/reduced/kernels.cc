@@ -131,6 +131,21 @@ namespace ersatz::tests
     });
   }
 
+  TEST(Kernels, ProductsOfLongRowsMatchBlas)
+  {
+    const Matrix many = random_matrix(23, 1301), few = random_matrix(11, 1301);
+    const Matrix dots = product(few, many.view().transposed());
+    Matrix       sums = few;
+    multiply(dots, many, sums, 1, 1);
+    for_all_targets_and_widths([&](Workspace &) {
+      Matrix found_dots(11, 23), found_sums = few;
+      add_dot_products(few, many, found_dots);
+      add_combinations(found_dots, many, found_sums);
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        ASSERT_NEAR(found_sums.data()[i], sums.data()[i], 1e-11);
+    });
+  }
+
   TEST(Kernels, SumsMatchPlainLoops)
   {
     for_all_targets_and_widths([](Workspace &workspace) {
