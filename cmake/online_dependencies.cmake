@@ -7,6 +7,11 @@ find_package(hwy 1.0 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(LAPACK REQUIRED)
+
+# Debian's NLopt is under the LGPL, so it stays a shared library that users can replace.
+find_path(NLOPT_INCLUDE_DIR nlopt.h REQUIRED)
+find_library(NLOPT_LIBRARY ${CMAKE_SHARED_LIBRARY_PREFIX}nlopt${CMAKE_SHARED_LIBRARY_SUFFIX}
+  REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Only ersatz::onnx and the verb `export` need these, and are left out without them.

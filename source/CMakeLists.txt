@@ -12,6 +12,8 @@ target_include_directories(ersatz_online SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ersatz_online PRIVATE
   Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy LAPACK::LAPACK nlohmann_json::nlohmann_json
   Threads::Threads)
+target_include_directories(ersatz_online SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
+target_link_libraries(ersatz_online PRIVATE ${NLOPT_LIBRARY})
 ersatz_set_warnings(ersatz_online)
 
 # The one function that needs Protobuf has a library of its own.
@@ -22,6 +24,10 @@ if(ONNX_FOUND)
   target_link_libraries(ersatz_onnx PUBLIC ersatz::online PRIVATE onnx)
   ersatz_set_warnings(ersatz_onnx)
 endif()
+
+# These only write text, and take long to optimise.
+file(GLOB text_sources CONFIGURE_DEPENDS studies/pages/*.cc)
+set_source_files_properties(${text_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 if(NOT ERSATZ_ONLINE_ONLY)
   ersatz_find_sources(offline_sources ${ERSATZ_OFFLINE_MODULES})

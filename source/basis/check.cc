@@ -3,6 +3,7 @@
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/basis/check.h>
 #include <ersatz/model/field_basis.h>
+#include <ersatz/model/model_contents.h>
 #include <ersatz/parameters/sampling.h>
 
 #include <fmt/core.h>
@@ -148,6 +149,8 @@ namespace ersatz
 
       MethodCheck result;
       result.method             = trial.method;
+      result.energy_errors      = trial.energy_errors;
+      result.bounds             = trial.bounds;
       result.mean_h1_error      = mean(trial.h1_errors);
       result.max_h1_error       = largest(trial.h1_errors);
       result.mean_energy_error  = mean(trial.energy_errors);
@@ -210,6 +213,7 @@ namespace ersatz
     ranks.across.sum(exact_outputs.data(), exact_outputs.size());
 
     CheckReport result;
+    result.basis_id              = model.contents().record.basis_id;
     result.n_samples             = n_samples;
     result.certified             = model.is_certified();
     result.high_fidelity_seconds = median(seconds);

@@ -42,6 +42,11 @@ namespace ersatz
           json["median_effectivity"] = finite(method.median_effectivity);
           json["max_effectivity"]    = finite(method.max_effectivity);
         }
+      for (std::size_t i = 0; i < method.bounds.size(); ++i)
+        {
+          json["energy_errors"].push_back(finite(method.energy_errors[i]));
+          json["error_" + word + "s"].push_back(finite(method.bounds[i]));
+        }
       json["outputs"] = Json::object();
       for (const OutputCheck &output : method.outputs)
         json["outputs"][output.name] = {
@@ -104,6 +109,7 @@ namespace ersatz
   describe_as_json(const CheckReport &report)
   {
     Json json             = {{"n_samples", report.n_samples}, {"certified", report.certified}};
+    json["basis_id"]      = report.basis_id;
     json["high_fidelity"] = {{"seconds_per_query", report.high_fidelity_seconds}};
     for (const auto *method : {&report.reduced, &report.network})
       if (*method)

@@ -92,6 +92,7 @@ namespace ersatz
       contents.network       = old.network;
       enriched.model         = Model(std::move(contents));
       enriched.attachments   = std::move(reduction.attachments);
+      enriched.surface       = std::move(reduction.surface);
       reduction              = std::move(enriched);
     }
 

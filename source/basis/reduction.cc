@@ -148,6 +148,7 @@ namespace ersatz
       archive.put_number("reached_tolerance", reduction.reached_tolerance ? 1 : 0);
       FormulaProgram(physical_map(reduction.layout)).save(archive.section("physical_map"));
       put_snapshots(reduction.snapshots, archive.section("snapshots"));
+      reduction.surface.save(archive, reduction.model.space().size());
 
       std::vector<std::string> names;
       for (const auto &[name, bytes] : reduction.attachments)
@@ -175,8 +176,9 @@ namespace ersatz
       ranks.all.throw_together([&] {
         if (ranks.group.rank() > 0)
           return;
-        file      = open_basis_file(basis_path(path), *model);
-        snapshots = read_snapshots(file->section("snapshots"), *model);
+        file           = open_basis_file(basis_path(path), *model);
+        snapshots      = read_snapshots(file->section("snapshots"), *model);
+        result.surface = FieldSurface::load(*file, model->space().size());
         for (const std::string &name : file->texts("attachment_names"))
           {
             const std::string number = std::to_string(names_and_bytes.size() / 2);

@@ -10,6 +10,12 @@ ERSATZ_ONLINE_VERB(info, "Show what a model holds and how it was made")
 ERSATZ_OFFLINE_VERB(check, "Measure a model's errors and speed against finite-element solves")
 ERSATZ_OFFLINE_VERB(train, "Train a model's network again, without repeating any solve")
 ERSATZ_ONLINE_VERB(export, "Write a model's network as an ONNX file")
+ERSATZ_ONLINE_VERB(uq, "Find the outputs' statistics, Sobol indices and failure probabilities")
+ERSATZ_ONLINE_VERB(chaos, "Answer points with a polynomial chaos expansion of a model")
+ERSATZ_ONLINE_VERB(calibrate, "Find parameters from measurements, with credible intervals")
+ERSATZ_ONLINE_VERB(optimize, "Find the best parameters under constraints")
+ERSATZ_ONLINE_VERB(explain, "Show which parameters decide an output at a point")
+ERSATZ_ONLINE_VERB(report, "Write one HTML page about a model and its studies")
 // clang-format on
 
 #undef ERSATZ_ONLINE_VERB

@@ -2,6 +2,7 @@
 
 #include "fem/affine/affine_model.h"
 #include "fem/outputs/field_output.h"
+#include "fem/outputs/surface.h"
 #include "fem/physics/requirements.h"
 
 #include <fmt/core.h>
@@ -124,6 +125,12 @@ namespace ersatz
                                       const Vector                &relevance) const
   {
     fem::write_relevance(state->problem, path, point, relevance);
+  }
+
+  FieldSurface
+  FiniteElementModel::surface() const
+  {
+    return fem::surface_of(state->problem);
   }
 
   const ParameterSpace &

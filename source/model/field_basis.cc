@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ersatz
 {
   std::filesystem::path
@@ -38,6 +40,40 @@ namespace ersatz
     return file;
   }
 
+  // In the file the mesh point follows the parameters, since saved programs know no positions.
+  void
+  FieldSurface::save(ArchiveWriter archive, std::size_t n_parameters) const
+  {
+    std::vector<Formula> formulas;
+    for (const Formula &coordinate : shape)
+      formulas.push_back(substitute(coordinate, [&](const Formula &node) -> std::optional<Formula> {
+        if (node.operation() != Operation::position)
+          return std::nullopt;
+        return Formula::parameter(n_parameters + node.index());
+      }));
+    archive.put("triangles", triangles);
+    FormulaProgram(formulas).save(archive.section("shape"));
+  }
+
+  FieldSurface
+  FieldSurface::load(const ArchiveReader &file, std::size_t n_parameters)
+  {
+    FieldSurface surface;
+    if (!file.has("triangles"))
+      return surface;
+    surface.triangles = file.matrix("triangles");
+    file.require(surface.triangles.size() == 3 * surface.triangles.n_rows(), "a triangle is none");
+    for (const Formula &formula :
+         FormulaProgram::load(file.section("shape"), n_parameters + 3).formulas())
+      surface.shape.push_back(
+        substitute(formula, [&](const Formula &node) -> std::optional<Formula> {
+          if (node.operation() != Operation::parameter || node.index() < n_parameters)
+            return std::nullopt;
+          return Formula::position(node.index() - n_parameters);
+        }));
+    return surface;
+  }
+
   FieldBasis::FieldBasis(const std::filesystem::path &path, const Model &field_model)
     : model(field_model)
     , file(open_basis_file(path, model))
@@ -67,6 +103,35 @@ namespace ersatz
   FieldBasis::nodes() const
   {
     return coordinates.transposed();
+  }
+
+  Matrix
+  FieldBasis::physical_nodes(const Vector &point) const
+  {
+    const std::vector<Formula> shape = FieldSurface::load(file, model.space().size()).shape;
+    if (shape.empty())
+      return Matrix(nodes());
+    file.require(shape.size() == coordinates.n_rows && shape.size() <= 3, "the shape is unsound");
+    Matrix in_space(coordinates), result(n_nodes(), shape.size());
+    in_space.resize_rows(3);
+    FormulaProgram(shape).evaluate(point, in_space.view().transposed(), result);
+    return result;
+  }
+
+  std::vector<std::array<std::size_t, 3>>
+  FieldBasis::triangles() const
+  {
+    const Matrix corners = FieldSurface::load(file, model.space().size()).triangles;
+    const Vector keys    = file.vector("keys");
+    std::vector<std::array<std::size_t, 3>> result(corners.n_rows());
+    for (std::size_t i = 0; i < corners.size(); ++i)
+      {
+        const std::size_t place =
+          std::lower_bound(keys.begin(), keys.end(), corners.data()[i]) - keys.begin();
+        file.require(place < basis.n_columns && place < keys.size(), "a triangle has no node");
+        result[i / 3][i % 3] = place / n_node_values;
+      }
+    return result;
   }
 
   void

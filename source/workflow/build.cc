@@ -98,6 +98,7 @@ namespace ersatz
       contents.record.texts["problem"] = simulation.file.text;
       reduction.model                  = Model(std::move(contents));
       reduction.attachments            = simulation.file.attachments();
+      reduction.surface                = simulation.model->surface();
     }
   } // namespace
 

@@ -41,3 +41,9 @@ if(NOT lacks_numpy)
   set_tests_properties(python/step-6 PROPERTIES FIXTURES_REQUIRED plate
     PASS_REGULAR_EXPRESSION "of 90000 designs are proved safe")
 endif()
+
+find_program(ERSATZ_CHROMIUM NAMES chromium chromium-browser DOC "For the test of the report")
+if(ERSATZ_CHROMIUM AND ERSATZ_PYTHON)
+  ersatz_add_mpi_test(project/report_is_readable_in_a_browser 1 ${ERSATZ_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/report_in_browser.py $<TARGET_FILE:ersatz_cli> ${ERSATZ_CHROMIUM})
+endif()

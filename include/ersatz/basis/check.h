@@ -62,12 +62,17 @@ namespace ersatz
     /// The share of the points whose effectivity is at least 1.
     double coverage = 0;
 
+    /// At each point.
+    Vector energy_errors;
+    Vector bounds;
+
     std::vector<OutputCheck> outputs;
   };
 
   /// What check() found.
   struct CheckReport
   {
+    std::string basis_id;
     std::size_t n_samples = 0;
 
     /// If not, all that is called a bound of the field is an estimate.

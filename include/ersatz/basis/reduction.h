@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ersatz/model/model.h>
+#include <ersatz/model/field_basis.h>
 #include <ersatz/system/high_fidelity_model.h>
 
 #include <map>
@@ -47,6 +47,9 @@ namespace ersatz
 
     /// False if a tolerance that was asked for was not reached.
     bool reached_tolerance = true;
+
+    /// For pictures of the field. It is whole on the first rank of each group.
+    FieldSurface surface = {};
 
     /// Writes the model to @p path, and the rest beside it with the ending `.basis`. If either
     /// fails, neither is replaced.

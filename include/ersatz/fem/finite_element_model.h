@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ersatz/fem/problem.h>
+#include <ersatz/model/field_basis.h>
 #include <ersatz/system/high_fidelity_model.h>
 #include <ersatz/system/linear_solver.h>
 
@@ -63,6 +64,10 @@ namespace ersatz
     write_relevance(const std::filesystem::path &path,
                     const Vector                &point,
                     const Vector                &relevance) const;
+
+    /// What the basis file needs for pictures. The triangles are on the first rank alone.
+    [[nodiscard]] FieldSurface
+    surface() const;
 
     [[nodiscard]] const ParameterSpace &
     space() const override;

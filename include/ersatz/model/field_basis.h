@@ -4,6 +4,8 @@
 #include <ersatz/model/model.h>
 #include <ersatz/parameters/formula_program.h>
 
+#include <array>
+
 namespace ersatz
 {
   /// The basis file that belongs beside the model file @p model_path.
@@ -14,6 +16,24 @@ namespace ersatz
   /// @throws ExcInvalidInput if it is missing or damaged, or was not written with @p model.
   [[nodiscard]] ArchiveReader
   open_basis_file(const std::filesystem::path &path, const Model &model);
+
+  /// What is needed to draw a field.
+  struct FieldSurface
+  {
+    /// The cells of a plane mesh, or the skin of a solid: a row per triangle, with the keys of the
+    /// first unknowns of its three nodes. Empty if the model's maker gave none.
+    Matrix triangles = Matrix(0, 3);
+
+    /// The physical point, in the parameters and the mesh point; empty where the two are the same.
+    std::vector<Formula> shape;
+
+    void
+    save(ArchiveWriter archive, std::size_t n_parameters) const;
+
+    /// From the basis file @p file.
+    [[nodiscard]] static FieldSurface
+    load(const ArchiveReader &file, std::size_t n_parameters);
+  };
 
   /**
    * A model's nodal field, without deal.II or MPI. The basis file is mapped into memory, not
@@ -36,6 +56,14 @@ namespace ersatz
     /// It has no columns if the model's maker gave none.
     [[nodiscard]] ConstView
     nodes() const;
+
+    /// The same on the physical shape at @p point.
+    [[nodiscard]] Matrix
+    physical_nodes(const Vector &point) const;
+
+    /// FieldSurface::triangles, by the numbers of their nodes.
+    [[nodiscard]] std::vector<std::array<std::size_t, 3>>
+    triangles() const;
 
     /**
      * The physical field at each row of @p points, in the same row of @p fields: n_components()

@@ -65,6 +65,7 @@ main(int argc, char **argv)
   };
   verbs.push_back(
     {"eval", "Answer points with a model, with --field or --enrich", without_hanging<run_eval>});
+  verbs.push_back({"explain", "Explain an output, with --field", without_hanging<run_explain>});
   const Status status = run_program(verbs, argc, argv, is_speaker());
   MPI_Comm_free(&failed_ranks);
   return static_cast<int>(status);

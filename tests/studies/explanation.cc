@@ -1,0 +1,167 @@
+#include "studies/models.h"
+#include "support/refusal.h"
+
+#include <ersatz/neural/trained_surrogate.h>
+#include <ersatz/studies/explanation.h>
+
+#include <numeric>
+
+namespace ersatz::tests
+{
+  using testing::DoubleNear;
+  using testing::Pointwise;
+
+  namespace
+  {
+    Layer
+    layer_of(std::size_t n_units, const std::vector<float> &weights, Activation activation)
+    {
+      Layer layer;
+      layer.weights    = BasicMatrix<float>({weights.data(), weights.size() / n_units, n_units});
+      layer.activation = activation;
+      return layer;
+    }
+
+    /// With ReLU, f = relu(3 a + b + 1) + 2 relu(c / 4 + 1) + 5. The first parameter is an input
+    /// too, whose weights are zero.
+    Model
+    small_network(Activation activation)
+    {
+      ModelContents contents;
+      contents.space = ParameterSpace("idle in [-1, 1]; c in [-1, 1]; a in [-1, 1]; b in [-1, 1]");
+      contents.outputs = {{"f", ReducedOutput::Kind::learned, {}, 1, {}, 0}};
+      Encoding encoding;
+      for (unsigned int j = 0; j < 4; ++j)
+        encoding.inputs.push_back(Formula::parameter(j));
+      encoding.outputs = {{5, 1, false}};
+      contents.network = std::make_shared<TrainedSurrogate>(
+        encoding, std::vector{layer_of(2, {0, 0, 0, 0.25, 3, 0, 1, 0, 1, 1}, activation),
+                              layer_of(1, {1, 2, 0}, Activation::identity)});
+      return Model(contents);
+    }
+
+    /// Random gated layers with a shortcut, behind which the load q is a factor.
+    Model
+    gated_network()
+    {
+      ModelContents contents =
+        two_springs("a in [1, 4] log; b in [2, 9]; q in [-1, 3]", "a", "b", "q");
+      std::mt19937 engine(1);
+      const auto   random_layer = [&](std::size_t n_inputs, std::size_t n_units,
+                                    Activation activation) {
+        std::vector<float> weights((n_inputs + 1) * n_units);
+        for (float &weight : weights)
+          weight = static_cast<float>(engine() % 2001) / 2000 - 0.5F;
+        return layer_of(n_units, weights, activation);
+      };
+      std::vector<Layer> layers = {random_layer(2, 6, Activation::silu),
+                                   random_layer(6, 6, Activation::gated),
+                                   random_layer(6, 2, Activation::identity)};
+      layers[1].gates           = random_layer(6, 6, Activation::gated).weights;
+      layers[1].shortcut        = 1;
+
+      const Symbols symbols = contents.space.symbols();
+      Encoding      encoding;
+      encoding.inputs  = {parse_formula("log(a/b)", symbols), parse_formula("b/4 - 1", symbols)};
+      encoding.factors = {parse_formula("q/a", symbols)};
+      encoding.n_coefficients = 1;
+      contents.network        = std::make_shared<TrainedSurrogate>(encoding, layers);
+      return Model(contents);
+    }
+
+    Explanation
+    explain_by(const Model &model, const Vector &point, const std::vector<Technique> &techniques)
+    {
+      ExplanationOptions options;
+      options.output     = model.output_names()[0];
+      options.techniques = techniques;
+      return explain(model, point, options);
+    }
+
+    const Vector point = {0.9, 0.8, 0.7, 0.6};
+  } // namespace
+
+  TEST(Explanation, EachTechniqueRanksAnIdleParameterLastAndBeatsARandomOrder)
+  {
+    const Explanation result = explain_by(small_network(Activation::relu), point, {});
+    ASSERT_EQ(result.relevances.size(), 4);
+    for (const Relevance &relevance : result.relevances)
+      {
+        SCOPED_TRACE(to_string(relevance.technique));
+        EXPECT_EQ(relevance.ranking.front(), 2);
+        EXPECT_EQ(relevance.ranking.back(), 0);
+        EXPECT_EQ(relevance.values[0], 0);
+        EXPECT_LT(relevance.curve.area, 0.6 * result.random_order.area);
+      }
+  }
+
+  TEST(Explanation, TheRulesGiveWhatTheyDoByHand)
+  {
+    const auto relevances = explain_by(small_network(Activation::relu), point, {}).relevances;
+    EXPECT_THAT(relevances[0].values, Pointwise(DoubleNear(1e-5), Vector{0, 1, 6, 2}));
+    EXPECT_THAT(relevances[1].values, Pointwise(DoubleNear(1e-5), Vector{0, 0.4, 2.1, 0.6}));
+    EXPECT_NEAR(*relevances[1].absorbed, 8, 1e-5);
+
+    // The change of 3.1 goes to the units as 3.7 to 2.4, and the first one's to a and b as 5.1
+    // to 1.6.
+    const double first = 3.1 * 3.7 / 6.1;
+    EXPECT_THAT(
+      relevances[2].values,
+      Pointwise(DoubleNear(2e-3), Vector{0, 3.1 - first, first * 5.1 / 6.7, first * 1.6 / 6.7}));
+  }
+
+  TEST(Explanation, PropagationConservesTheOutputThroughGatesShortcutsAndFactors)
+  {
+    const Explanation result    = explain_by(gated_network(), {3.5, 2.5, 2.5}, {Technique::lrp});
+    const Relevance  &relevance = result.relevances[0];
+    EXPECT_NEAR(
+      std::accumulate(relevance.values.begin(), relevance.values.end(), *relevance.absorbed),
+      result.network_answer->first, 1e-6);
+    for (const double value : relevance.values)
+      EXPECT_GT(std::abs(value), 1e-4);
+  }
+
+  TEST(Explanation, RateDistortionAndItsCurveMatchALinearClosedForm)
+  {
+    // The variances are 16 : 4 : 1, and s is 1 - lambda / (2 share) where that is positive.
+    const Model        model = formula_model("k[4] in [-1, 1]", {{"f", "k[1] + 4*k[2] + 2*k[3]"}});
+    ExplanationOptions options;
+    options.output            = "f";
+    options.techniques        = {Technique::rate_distortion};
+    options.lambda            = 4.0 / 21;
+    options.n_samples         = 2048;
+    const Relevance relevance = explain(model, {0, 0, 0, 0}, options).relevances[0];
+    EXPECT_THAT(relevance.values, Pointwise(DoubleNear(0.01), Vector{0, 0, 0.875, 0.5}));
+    EXPECT_EQ(relevance.ranking, (std::vector<std::size_t>{2, 3, 1, 0}));
+    EXPECT_THAT(relevance.curve.distortions,
+                Pointwise(DoubleNear(0.02), Vector{7, 5.0 / 3, 1.0 / 3, 0, 0}));
+  }
+
+  TEST(Explanation, DoesNotDependOnTheThreads)
+  {
+    const Model model = gated_network();
+    const auto  run   = [&](unsigned int n_threads) {
+      ExplanationOptions options;
+      options.output    = "sum";
+      options.n_threads = n_threads;
+      return describe_as_json(model, {explain(model, {2, 3, 1}, options)});
+    };
+    EXPECT_EQ(run(1), run(3));
+  }
+
+  TEST(Explanation, SaysWhatATechniqueNeeds)
+  {
+    const Model model = small_network(Activation::tanh);
+    EXPECT_THAT([&] { return explain_by(model, point, {Technique::deep_taylor}); },
+                is_refused_with("needs ReLU"));
+    EXPECT_THAT(explain_by(model, point, {}).notes,
+                testing::ElementsAre(testing::HasSubstr("needs ReLU")));
+    EXPECT_THAT(
+      [] {
+        return explain_by(coarse_model(), {2, 30}, {Technique::lrp});
+      },
+      is_refused_with("trained network"));
+    EXPECT_THAT([&] { return explain(model, point, {}); }, is_refused_with("is not an output"));
+    EXPECT_THAT([&] { return explain_by(model, {2, 0, 0, 0}, {}); }, is_refused_with("outside"));
+  }
+} // namespace ersatz::tests
