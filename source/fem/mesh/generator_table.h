@@ -109,7 +109,13 @@ namespace ersatz::generators
     using Mesh = dealii::Triangulation<dim> &;
 
     table["simplex"]                   = {"vertices", [](Mesh t, Arguments a) {
-                          grid::simplex(t, points<dim>(a, "vertices", dim + 1));
+                          auto                   vertices = points<dim>(a, "vertices", dim + 1);
+                          dealii::Tensor<2, dim> edges;
+                          for (unsigned int d = 0; d < dim; ++d)
+                            edges[d] = vertices[d + 1] - vertices[0];
+                          if (determinant(edges) < 0)
+                            std::swap(vertices[0], vertices[1]);
+                          grid::simplex(t, vertices);
                         }};
     table["general_cell"]              = {"vertices : colorize = false", [](Mesh t, Arguments a) {
                                grid::general_cell(t, points<dim>(a, "vertices", 1U << dim),
@@ -166,11 +172,13 @@ namespace ersatz::generators
   {
     using Mesh = dealii::Triangulation<dim> &;
 
-    table["hyper_ball"] = {"center = origin : radius = 1 : spherical_boundary_cells = false",
-                           [](Mesh t, Arguments a) {
-                             grid::hyper_ball(t, point<dim>(a, "center"), a.above("radius"),
-                                              a.flag("spherical_boundary_cells"));
-                           }};
+    table["hyper_ball"] = {
+      "center = origin : radius = 1 : spherical_boundary_cells = false", [](Mesh t, Arguments a) {
+        a.require(dim == 2 || !a.flag("spherical_boundary_cells"), "spherical_boundary_cells",
+                  "false in 3D, where it tangles the refined cells");
+        grid::hyper_ball(t, point<dim>(a, "center"), a.above("radius"),
+                         a.flag("spherical_boundary_cells"));
+      }};
     table["hyper_ball_balanced"] = ball<dim, grid::hyper_ball_balanced<dim>>;
     table["half_hyper_ball"]     = ball<dim, grid::half_hyper_ball<dim>>;
     table["quarter_hyper_ball"]  = ball<dim, grid::quarter_hyper_ball<dim>>;
@@ -181,15 +189,18 @@ namespace ersatz::generators
                                                 outer_radius(a), n_shell_cells<dim>(a),
                                                 a.flag("colorize"));
                             }};
-    table["half_hyper_shell"]    = {shell, [](Mesh t, Arguments a) {
-                                   grid::half_hyper_shell(
-                                        t, point<dim>(a, "center"), a.above("inner_radius"),
-                                        outer_radius(a), a.count("n_cells", 0), a.flag("colorize"));
-                                 }};
+    table["half_hyper_shell"] = {
+      shell, [](Mesh t, Arguments a) {
+        a.require(a.count("n_cells", 0) != 1, "n_cells", "0 or at least 2");
+        grid::half_hyper_shell(t, point<dim>(a, "center"), a.above("inner_radius"), outer_radius(a),
+                               a.count("n_cells", 0), a.flag("colorize"));
+      }};
     table["quarter_hyper_shell"] = {
       shell, [](Mesh t, Arguments a) {
         const unsigned int n = a.count("n_cells", 0);
         a.require(dim == 2 || n == 0 || n == 3, "n_cells", "0 or 3 in 3D");
+        a.require(dim == 2 || !a.flag("colorize") || point<dim>(a, "center").norm() == 0, "center",
+                  "the origin for colours in 3D");
         grid::quarter_hyper_shell(t, point<dim>(a, "center"), a.above("inner_radius"),
                                   outer_radius(a), n, a.flag("colorize"));
       }};

@@ -46,7 +46,8 @@ namespace ersatz
         const int  size      = static_cast<int>(std::min(piece, text.size() - first));
         int        n_written = 0;
         MPI_Status outcome;
-        status = MPI_File_write_at(shared_file, static_cast<MPI_Offset>(offset + first),
+        status = MPI_File_write_at(shared_file,
+                                   static_cast<MPI_Offset>(offset) + static_cast<MPI_Offset>(first),
                                    text.data() + first, size, MPI_CHAR, &outcome);
         if (status == MPI_SUCCESS &&
             (MPI_Get_count(&outcome, MPI_CHAR, &n_written), n_written != size))
