@@ -92,6 +92,7 @@ namespace ersatz
     start.on_new_vector = [&](ConstView vectors, ConstView history) {
       journal->write(vectors, history);
     };
+    report(options.progress, {"Greedy", 0, ""});
     const SolveMemory memory(system, options);
     return greedy(system, options, start);
   }
