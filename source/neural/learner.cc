@@ -5,6 +5,16 @@
 
 namespace ersatz::neural
 {
+  namespace
+  {
+    /// The entries before the row of biases.
+    std::size_t
+    n_plain_weights(const FloatMatrix &matrix)
+    {
+      return matrix.size() - matrix.n_columns();
+    }
+  } // namespace
+
   Learner::Learner(std::vector<Layer>     layers,
                    const Head            &head_,
                    const ExampleLayout   &layout_,
@@ -70,7 +80,7 @@ namespace ersatz::neural
   {
     if (options.l1_penalty == 0 && options.l2_penalty == 0)
       return;
-    for (std::size_t i = 0; i < part.weights->size() - part.weights->n_columns(); ++i)
+    for (std::size_t i = 0; i < n_plain_weights(*part.weights); ++i)
       {
         const float weight = part.weights->data()[i];
         const int   sign   = (weight > 0) - (weight < 0);
@@ -80,7 +90,7 @@ namespace ersatz::neural
   }
 
   bool
-  Learner::descend(double rate)
+  Learner::descend(double rate, double decay)
   {
     // Far enough below the largest float for the optimisers to sum squares.
     double squares = 0;
@@ -99,6 +109,8 @@ namespace ersatz::neural
     for (const Part &part : parts)
       {
         team.sum(part.gradient->data(), part.gradient->size());
+        combine(n_plain_weights(*part.weights), static_cast<float>(decay), part.weights->data(), 1,
+                part.gradient->data());
         combine(part.weights->size(), static_cast<float>(-rate), part.gradient->data(), 1,
                 part.weights->data());
       }

@@ -23,10 +23,10 @@ namespace ersatz::neural
     const std::vector<Layer> &
     differentiate(Objective &objective, std::size_t batch_share);
 
-    /// A step down those derivatives.
+    /// A step down those derivatives. Each weight also shrinks by @p rate times @p decay of itself.
     /// @return false, with nothing changed, if they are not finite.
     [[nodiscard]] bool
-    descend(double rate);
+    descend(double rate, double decay);
 
     /// Goes back to @p layers, of the same shape, and makes the optimiser forget all.
     void

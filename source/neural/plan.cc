@@ -167,6 +167,16 @@ namespace ersatz::neural
            std::sqrt(reference_width / actual_width);
   }
 
+  double
+  TrainingPlan::weight_decay(std::size_t n_steps) const
+  {
+    if (!has_fixed_labels(problem) || options.optimizer != TrainingOptions::Optimizer::soap)
+      return 0;
+    const double n_passes =
+      1. * n_steps * batch_share() * problem.team.size / problem.training.points.n_rows();
+    return 0.15 * std::min(1., n_passes / 400);
+  }
+
   std::size_t
   TrainingPlan::batch_share() const
   {

@@ -21,6 +21,10 @@ namespace ersatz::neural
     [[nodiscard]] double
     peak_rate(const std::vector<Layer> &layers) const;
 
+    /// What keeps a network that sees the same labels very often from learning them by heart.
+    [[nodiscard]] double
+    weight_decay(std::size_t n_steps) const;
+
     /// Points per step on each process.
     [[nodiscard]] std::size_t
     batch_share() const;

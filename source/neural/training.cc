@@ -215,7 +215,7 @@ namespace ersatz
         for (std::size_t n_passed = 0; n_passed < n_validations && !result.diverged;)
           {
             learner.differentiate(objective, plan.batch_share());
-            result.diverged = !learner.descend(present_rate());
+            result.diverged = !learner.descend(present_rate(), plan.weight_decay(n_planned));
             ++result.n_steps;
             result.seconds = problem.resumed.seconds + clock.seconds(problem.team);
 

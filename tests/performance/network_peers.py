@@ -77,7 +77,7 @@ def pytorch_step(sizes: list[int], batch_size: int) -> float:
 
 
 def onnx_runtime_times(path: Path) -> dict[str, float]:
-    """Seconds a point for the layers alone, without their scaling, less a call on an empty model."""
+    """Seconds a point for the layers without their scaling, less a call on an empty model."""
     import onnx
     import onnxruntime
 
