@@ -72,3 +72,5 @@ foreach(module IN LISTS ERSATZ_OFFLINE_MODULES)
     endforeach()
   endforeach()
 endforeach()
+
+add_subdirectory(deal_ii)

@@ -87,7 +87,13 @@ namespace ersatz
     if (operators.empty())
       throw ExcInvalidInput("The system has no matrix. Call add_operator() first.");
     if (!sum)
-      sum.emplace(matrices_of(operators));
+      {
+        // The inner product usually has the whole pattern, which is then not stored twice.
+        std::vector<SparseMatrix> matrices = matrices_of(operators);
+        if (inner_product)
+          matrices.push_back(*inner_product);
+        sum.emplace(std::move(matrices));
+      }
     return *sum;
   }
 

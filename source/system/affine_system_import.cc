@@ -73,10 +73,11 @@ namespace ersatz
                                                ? dof_map().looks_condensed(rows)
                                                : condensed == Condensed::yes;
     if (!is_condensed)
-      throw ExcInvalidInput(fmt::format("{} is diagonal, which does not show whether it was "
-                                        "assembled through the constraints. Say so with "
-                                        "Condensed::yes or Condensed::no as the third argument.",
-                                        what));
+      throw ExcInvalidInput(
+        fmt::format("{} is diagonal, or seems to be assembled through some of the constraints "
+                    "alone. Assemble it through all or none, and say which with Condensed::yes or "
+                    "Condensed::no as the third argument.",
+                    what));
     if (*is_condensed)
       {
         state->condensed_term = coefficient;

@@ -187,33 +187,38 @@ namespace ersatz
   std::optional<bool>
   DofMap::looks_condensed(const SparseRows &rows) const
   {
-    enum Kind
+    enum Finding
     {
-      free_diagonal,
-      free_coupling,
-      fixed_diagonal,
-      fixed_coupling,
-      hanging_entry,
-      n_kinds
+      free_row_couples,
+      fixed_row_couples,
+      fixed_row_is_diagonal,
+      hanging_row_is_diagonal,
+      n_findings
     };
 
-    double found[n_kinds] = {};
+    double found[n_findings] = {};
     for (std::size_t i = 0; i < fixed().size(); ++i)
-      for (std::size_t k = rows.starts[i]; k < rows.starts[i + 1]; ++k)
-        {
-          const bool couples = rows.columns[k] != partition()->owned[i];
-          found[(fixed()[i] ? fixed_diagonal : free_diagonal) + (couples ? 1 : 0)] = 1;
-          if (data->constraints.starts[i + 1] > data->constraints.starts[i])
-            found[hanging_entry] = 1;
-        }
-    partition()->communicator.max(found, n_kinds);
+      {
+        const std::size_t length = rows.starts[i + 1] - rows.starts[i];
+        if (length > 1 || (length == 1 && rows.columns[rows.starts[i]] != partition()->owned[i]))
+          found[fixed()[i] ? fixed_row_couples : free_row_couples] = 1;
+        else if (length == 1 && fixed()[i])
+          {
+            found[fixed_row_is_diagonal] = 1;
+            if (data->constraints.starts[i + 1] > data->constraints.starts[i])
+              found[hanging_row_is_diagonal] = 1;
+          }
+      }
+    partition()->communicator.max(found, n_findings);
 
-    if (found[fixed_coupling] > 0 || found[fixed_diagonal] == 0)
+    if (found[fixed_row_is_diagonal] == 0)
       return false;
-    if (found[free_coupling] > 0)
+    if (found[fixed_row_couples] > 0)
+      return std::nullopt;
+    if (found[free_row_couples] > 0)
       return true;
     // A diagonal matrix: only at unknowns that follow others does it matter what it is.
-    return found[hanging_entry] > 0 ? std::nullopt : std::optional(false);
+    return found[hanging_row_is_diagonal] > 0 ? std::nullopt : std::optional(false);
   }
 
   Vector

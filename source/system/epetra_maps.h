@@ -27,4 +27,24 @@ namespace ersatz
     return partition.communicator.min(fits ? 1 : 0) > 0 ? linear
                                                         : map_of(owned, partition.communicator);
   }
+
+  /// Per index, the rank that has it in a map (-1 for none) and its local number there.
+  struct Owners
+  {
+    std::vector<int> ranks;
+    std::vector<int> local_numbers;
+  };
+
+  /// Collective.
+  [[nodiscard]] inline Owners
+  find_owners(const Epetra_Map &map, const std::vector<int> &indices)
+  {
+    // Given a null pointer on one rank, Epetra would send shorter messages than the others expect.
+    Owners owners = {std::vector<int>(indices.size() + 1), std::vector<int>(indices.size() + 1)};
+    map.RemoteIDList(static_cast<int>(indices.size()), indices.data(), owners.ranks.data(),
+                     owners.local_numbers.data());
+    owners.ranks.pop_back();
+    owners.local_numbers.pop_back();
+    return owners;
+  }
 } // namespace ersatz

@@ -119,7 +119,7 @@ namespace ersatz
   {
     double *values = sum.values();
     std::fill_n(values, sum.entries().n_entries, 0.);
-    for (std::size_t q = 0; q < terms.size(); ++q)
+    for (std::size_t q = 0; q < std::min(terms.size(), weights.size()); ++q)
       {
         const SparseEntries term   = terms[q].entries();
         const double        weight = weights[q];

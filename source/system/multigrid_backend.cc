@@ -1,9 +1,8 @@
 #include <ersatz/base/exceptions.h>
 
-#include "system/epetra_maps.h"
+#include "system/decoupled_matrix.h"
 #include "system/solver_backend.h"
 
-#include <Epetra_CrsMatrix.h>
 #include <Epetra_Vector.h>
 #include <fmt/core.h>
 #include <ml_MultiLevelPreconditioner.h>
@@ -16,48 +15,6 @@ namespace ersatz
   namespace
   {
     constexpr unsigned int n_max_iterations = 5000;
-
-    /// @p matrix as ML wants it: every row present, and the fixed ones coupled to nothing.
-    std::unique_ptr<Epetra_CrsMatrix>
-    decouple_fixed(const SparseMatrix &matrix, const std::vector<bool> &fixed)
-    {
-      const SparseEntries     entries         = matrix.entries();
-      const std::vector<bool> column_is_fixed = fixed_columns(matrix, fixed);
-      const Epetra_Map        map             = map_of(*matrix.partition());
-      const Vector            diagonal        = matrix.diagonal();
-
-      std::vector<int> lengths(fixed.size(), 1);
-      for (std::size_t i = 0; i < entries.rows.size(); ++i)
-        lengths[entries.rows[i]] = entries.starts[i + 1] - entries.starts[i];
-      auto result = std::make_unique<Epetra_CrsMatrix>(Copy, map, lengths.data(), true);
-
-      std::vector<int> columns;
-      Vector           values;
-      for (std::size_t i = 0; i < entries.rows.size(); ++i)
-        if (!fixed[entries.rows[i]])
-          {
-            columns.clear();
-            values.clear();
-            for (int k = entries.starts[i]; k < entries.starts[i + 1]; ++k)
-              if (!column_is_fixed[entries.columns[k]])
-                {
-                  columns.push_back(entries.global_columns[entries.columns[k]]);
-                  values.push_back(entries.values[k]);
-                }
-            result->InsertGlobalValues(map.GID(static_cast<int>(entries.rows[i])),
-                                       static_cast<int>(columns.size()), values.data(),
-                                       columns.data());
-          }
-      for (std::size_t i = 0; i < fixed.size(); ++i)
-        if (fixed[i])
-          {
-            const int    row   = map.GID(static_cast<int>(i));
-            const double value = diagonal[i] > 0 ? diagonal[i] : 1;
-            result->InsertGlobalValues(row, 1, &value, &row);
-          }
-      result->FillComplete();
-      return result;
-    }
 
     /**
      * Each step of conjugate gradients lowers the squared energy error by a known amount, so the
@@ -101,8 +58,7 @@ namespace ersatz
       factor(const SparseMatrix &new_matrix) override
       {
         preconditioner.reset();
-        matrix.reset();
-        matrix = decouple_fixed(new_matrix, fixed);
+        matrix = std::make_unique<DecoupledMatrix>(new_matrix, fixed);
 
         Teuchos::ParameterList settings;
         ML_Epetra::SetDefaults("SA", settings);
@@ -128,7 +84,7 @@ namespace ersatz
       {
         for (std::size_t v = 0; v < vectors.n_rows(); ++v)
           {
-            Epetra_Vector residual(matrix->RowMap());
+            Epetra_Vector residual(matrix->RowMatrixRowMap());
             std::copy_n(vectors.row(v), vectors.n_columns(), residual.Values());
             const Epetra_Vector solution = conjugate_gradients(residual);
             std::copy_n(solution.Values(), vectors.n_columns(), vectors.row(v));
@@ -179,7 +135,7 @@ namespace ersatz
       Matrix            modes;
       int               n_modes = 0;
 
-      std::unique_ptr<Epetra_CrsMatrix>                    matrix;
+      std::unique_ptr<DecoupledMatrix>                     matrix;
       std::unique_ptr<ML_Epetra::MultiLevelPreconditioner> preconditioner;
     };
   } // namespace

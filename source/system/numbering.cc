@@ -72,10 +72,7 @@ namespace ersatz
     std::sort(foreign.begin(), foreign.end());
     foreign.erase(std::unique(foreign.begin(), foreign.end()), foreign.end());
 
-    std::vector<int> owners(foreign.size());
-    std::vector<int> locals(foreign.size());
-    old_map.RemoteIDList(static_cast<int>(foreign.size()), foreign.data(), owners.data(),
-                         locals.data());
+    const auto [owners, locals] = find_owners(old_map, foreign);
     if (partition->communicator.max(std::count(owners.begin(), owners.end(), -1)) > 0)
       throw ExcInvalidInput(
         "A matrix or a constraint refers to an unknown that the DoFHandler does "

@@ -5,7 +5,7 @@
 namespace ersatz
 {
   /// Weighted sums of fixed matrices of one partition, in the union of their patterns. A sum costs
-  /// one pass over the terms' entries.
+  /// one pass over the terms' entries. Terms at the end that get no weight only lend their pattern.
   class MatrixSum
   {
   public:
