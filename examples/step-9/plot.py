@@ -22,10 +22,9 @@ figure.savefig("posterior.png")
 
 figure, (left, right) = plotting.new_figure(1, 2, (10, 3.2))
 relevance = plotting.Field("relevance.vtu")
-reach = np.abs(relevance.scalar("relevance")).max()
-levels = np.linspace(-1.01 * reach, 1.01 * reach, 42)
-contours = plotting.draw_plane(left, relevance, "relevance", 1000, cmap="RdBu_r", levels=levels)
-figure.colorbar(contours, ax=left, label="change over the range [K]", format="%.0f")
+levels = np.arange(-210, 1, 10)
+contours = plotting.draw_plane(left, relevance, "relevance", 1000, cmap="Blues_r", levels=levels)
+figure.colorbar(contours, ax=left, label="slope × range [K]")
 left.set_title("The sensitivity of the sensor low_left (star)")
 left.plot(25, 0, "*", color="gold", markersize=16, markeredgecolor="black", clip_on=False, zorder=4)
 

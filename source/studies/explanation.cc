@@ -35,6 +35,11 @@ namespace ersatz
         drawn.distribute(as_row(medians));
         reference = row_of(convert(as_row(medians)), 0);
 
+        const Matrix lowest  = convert(Matrix(1, drawn.n_free(), 0)),
+                     highest = convert(Matrix(1, drawn.n_free(), 1));
+        for (std::size_t j = 0; j < place.size(); ++j)
+          ranges.push_back(highest(0, j) - lowest(0, j));
+
         const std::size_t n_steps = std::min(subject.n_free(), n_max_curve_steps);
         for (std::size_t step = 1; step <= n_steps; ++step)
           {
@@ -119,8 +124,10 @@ namespace ersatz
         Subject answered           = subject;
         answered.evaluation.method = method;
         const Matrix gradients     = answered.answer(as_row(place), With::gradients).gradients;
-        return for_all_parameters(
-          row_of(gradients.view().columns(output * place.size(), place.size()), 0));
+        Vector       changes       = ranges;
+        for (std::size_t j = 0; j < changes.size(); ++j)
+          changes[j] *= gradients(0, output * changes.size() + j);
+        return for_all_parameters(changes);
       }
 
       [[nodiscard]] double
@@ -210,7 +217,9 @@ namespace ersatz
       const std::size_t         output;
       const Answer              answer;
       const Vector              place;
-      Vector                    reference;
+
+      /// The distributions' medians, and the widths of their intervals.
+      Vector reference, ranges;
 
       /// The curves have draws of their own, so that no technique is judged on those it has seen.
       Matrix                   draws, test_draws;

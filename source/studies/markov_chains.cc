@@ -62,7 +62,10 @@ namespace ersatz::studies
         Sweep        sweep       = {difference_move, straight_move, independent_move};
         const Move   cheap       = *std::max_element(sweep.begin(), sweep.end(),
                                                      [&](Move a, Move b) { return reach(a) < reach(b); });
-        if (reach(newton_move) / newton_cost > reach(cheap))
+
+        // Where the cheap moves seldom succeed, they miss narrow parts altogether, which their mean
+        // reach does not show. Newton's move adapts to each place.
+        if (reach(newton_move) > reach(cheap) * (reach(cheap) > 0.1 ? newton_cost : 0.2))
           sweep.insert(sweep.end(), 8, newton_move);
         else
           sweep.insert(sweep.end(), 3, cheap);
@@ -241,7 +244,12 @@ namespace ersatz::studies
     Matrix draws(0, starts.n_columns());
     for (std::size_t n_sweeps = 1;;)
       {
-        const std::size_t n_more = std::max<std::size_t>(16, draws.n_rows() / n_chains / 4);
+        const std::size_t n_left =
+          options.n_max_steps - std::min(options.n_max_steps, ensemble.n_steps);
+        const std::size_t n_more =
+          draws.n_rows() == 0 ? 16
+                              : std::min(std::max<std::size_t>(16, draws.n_rows() / n_chains / 4),
+                                         1 + n_left / (n_sweeps * sweep.size()));
         draws.append_rows(ensemble.draw(sweep, n_more, n_sweeps));
         ChainSamples samples = judge(draws, n_chains, n_wanted);
         samples.n_steps      = ensemble.n_steps;

@@ -137,6 +137,17 @@ namespace ersatz::tests
                 Pointwise(DoubleNear(0.02), Vector{7, 5.0 / 3, 1.0 / 3, 0, 0}));
   }
 
+  TEST(Explanation, SensitivityTakesTheRangesOfTheDistributions)
+  {
+    const Model model =
+      formula_model("a in [0, 4]; b in [1, 100] log; c in [0, 1]", {{"f", "3*a + log(b) + c"}});
+    ExplanationOptions options;
+    options.output        = "f";
+    options.distributions = {"a in [1, 2]", "c = 0.5"};
+    EXPECT_THAT(explain(model, {1.5, 7, 0.5}, options).relevances[0].values,
+                Pointwise(DoubleNear(1e-12), Vector{3, std::log(100), 0}));
+  }
+
   TEST(Explanation, DoesNotDependOnTheThreads)
   {
     const Model model = gated_network();

@@ -25,7 +25,7 @@ namespace ersatz::studies
     colour_of(int band, int shade = n_shades - 1)
     {
       constexpr double stops[5][3] = {
-        {50, 30, 110}, {40, 100, 170}, {40, 160, 150}, {150, 205, 90}, {255, 235, 110}};
+        {70, 50, 140}, {40, 100, 170}, {40, 160, 150}, {150, 205, 90}, {255, 235, 110}};
       const double place = (band + 0.5) / n_bands * 4, light = 0.6 + 0.4 * shade / (n_shades - 1);
       const int    stop = static_cast<int>(place);
       std::string  text = "#";
