@@ -9,6 +9,7 @@ ERSATZ_ONLINE_VERB(eval, "Answer points with a model: outputs and their error bo
 ERSATZ_ONLINE_VERB(info, "Show what a model holds and how it was made")
 ERSATZ_OFFLINE_VERB(check, "Measure a model's errors and speed against finite-element solves")
 ERSATZ_OFFLINE_VERB(train, "Train a model's network again, without repeating any solve")
+ERSATZ_ONLINE_VERB(construct, "Copy a model with a network that is built, and has a guaranteed error")
 ERSATZ_ONLINE_VERB(export, "Write a model's network as an ONNX file")
 ERSATZ_ONLINE_VERB(uq, "Find the outputs' statistics, Sobol indices and failure probabilities")
 ERSATZ_ONLINE_VERB(chaos, "Answer points with a polynomial chaos expansion of a model")

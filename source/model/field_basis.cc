@@ -93,6 +93,18 @@ namespace ersatz
     return coordinates.n_columns;
   }
 
+  ConstView
+  FieldBasis::vectors() const
+  {
+    return basis;
+  }
+
+  std::vector<Formula>
+  FieldBasis::map() const
+  {
+    return physical_map.formulas();
+  }
+
   std::size_t
   FieldBasis::n_components() const
   {

@@ -21,6 +21,16 @@ namespace ersatz
       return random_points(model.space(), n_points, derive_seed(1, "comparison"));
     }
 
+    /// Up to @p n_points, but fewer for a network so large that they would take seconds.
+    Matrix
+    timing_points(const Model &model, std::size_t n_points, Method method)
+    {
+      if (method == Method::network && model.has(method))
+        while (n_points > 64 && n_points * model.contents().network->n_weights() > 500'000'000)
+          n_points /= 2;
+      return trial_points(model, n_points);
+    }
+
     /// The median of three timings of @p answer, each long enough for the clock, per point.
     double
     time_per_point(const Matrix &points, const std::function<void()> &answer)
@@ -94,7 +104,7 @@ namespace ersatz
     if (!model.has(Method::reduced) || !model.has(Method::network))
       return std::nullopt;
     const ModelContents &parts  = model.contents();
-    const Matrix         points = trial_points(model, 1024);
+    const Matrix         points = timing_points(model, 1024, Method::network);
     Matrix               results(points.n_rows(), parts.network->n_results());
 
     MethodComparison comparison;
@@ -119,12 +129,13 @@ namespace ersatz
   double
   seconds_per_query(const Model &model, EvaluationOptions options)
   {
-    options.n_threads   = 1;
-    const Matrix points = trial_points(model, 2048);
-    Matrix       outputs(points.n_rows(), model.output_names().size());
-    Matrix       output_bounds = outputs;
-    Matrix       error_bounds(points.n_rows(), 1);
-    Matrix       coefficients(outputs.size() == 0 ? points.n_rows() : 0, model.n_coefficients());
+    options.n_threads = 1;
+    const Matrix points =
+      timing_points(model, 2048, options.method.value_or(model.default_method()));
+    Matrix outputs(points.n_rows(), model.output_names().size());
+    Matrix output_bounds = outputs;
+    Matrix error_bounds(points.n_rows(), 1);
+    Matrix coefficients(outputs.size() == 0 ? points.n_rows() : 0, model.n_coefficients());
 
     AnswerViews answers;
     answers.outputs = outputs;

@@ -1,5 +1,6 @@
 #include <ersatz/model/model_contents.h>
 #include <ersatz/model/model_info.h>
+#include <ersatz/neural/constructed_surrogate.h>
 #include <ersatz/reduced/reduced_model.h>
 
 #include <fmt/core.h>
@@ -150,6 +151,9 @@ namespace ersatz
     text +=
       line("Network",
            contents.network ? fmt::format("{} weights", contents.network->n_weights()) : "none");
+    if (const auto *built = dynamic_cast<const ConstructedSurrogate *>(contents.network.get()))
+      text += line("  Constructed", fmt::format("{} layers", built->network.depth())) +
+              line("  Guaranteed", built->describe_guarantee());
     text += line("Errors", describe_certification(model));
     return text + "Build\n" + describe_record(contents.record);
   }
@@ -183,6 +187,12 @@ namespace ersatz
     json["network_weights"]  = contents.network ? contents.network->n_weights() : 0;
     json["training_seconds"] = recorded(contents.record, "training_seconds");
     json["basis_id"]         = contents.record.basis_id;
+    if (const auto *built = dynamic_cast<const ConstructedSurrogate *>(contents.network.get()))
+      json["construction"] = {
+        {"basis_size", built->n_results()},
+        {"depth", built->network.depth()},
+        {"guaranteed_error", built->guarantee.error},
+        {"relative_to", built->guarantee.is_relative_to_largest ? "largest solution" : "solution"}};
     for (const auto &[name, value] : contents.record.numbers)
       json.emplace(name, to_json(value));
     for (const auto &[name, value] : contents.record.texts)

@@ -1,4 +1,5 @@
 #include <ersatz/base/exceptions.h>
+#include <ersatz/neural/constructed_surrogate.h>
 #include <ersatz/neural/surrogate.h>
 #include <ersatz/neural/trained_surrogate.h>
 
@@ -16,6 +17,8 @@ namespace ersatz
     const std::string kind = archive.text("kind");
     if (kind == TrainedSurrogate::kind)
       return TrainedSurrogate::load(archive, n_parameters);
+    if (kind == ConstructedSurrogate::kind)
+      return ConstructedSurrogate::load(archive, n_parameters);
     archive.require(false, "its network is of an unknown kind");
     return nullptr;
   }

@@ -115,6 +115,28 @@ class Export(unittest.TestCase):
         self.build(ONLY_A_LIFTING)
         self.compare()
 
+    def test_a_constructed_network_and_its_maps(self) -> None:
+        self.build(BEAM, "Network/Train=false", "Parameters=E in [5e10, 2e11]; nu in [0.2, 0.3]",
+                   "Constants=t = 1e5; d = 1e-6")  # fmt: skip
+        made = self.ersatz("construct", "a.ersatz", "--epsilon", "0.1", "-o", "b.ersatz")
+        self.assertEqual(made.returncode, 0, made.stderr)
+        for ending in ("ersatz", "basis"):
+            (self.folder / f"b.{ending}").replace(self.folder / f"a.{ending}")
+        self.compare("--double")
+
+        def run(name: str, point: list[float]) -> list[float]:
+            self.ersatz("export", "a.ersatz", "--onnx", f"{name}.onnx", "--map", name)
+            path = self.folder / f"{name}.onnx"
+            moves = {"Transpose", "Gather", "Reshape", "Concat", "Cast"}
+            operations = {node.op_type for node in onnx.load(path).graph.node}
+            self.assertEqual(operations - moves, {"Mul", "ReduceSum", "Add", "Relu"})
+            session = onnxruntime.InferenceSession(path)
+            return list(session.run(None, {session.get_inputs()[0].name: np.array([point])})[0][0])
+
+        nodal = np.reshape(run("nodes", [1e11, 0.25]), (-1, 2))
+        corner = run("field", [1e11, 0.25, 1, 1])
+        self.assertLess(np.abs(nodal - corner).max(axis=1).min(), 1e-2 * np.abs(corner).max())
+
     def test_a_model_without_a_network_is_refused(self) -> None:
         self.build(ONLY_A_LIFTING, "Network/Train=false")
         refused = self.ersatz("export", "a.ersatz", "--onnx", "a.onnx")

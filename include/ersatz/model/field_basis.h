@@ -48,6 +48,14 @@ namespace ersatz
     [[nodiscard]] std::size_t
     n_nodes() const;
 
+    /// The liftings and then the basis vectors, a row each.
+    [[nodiscard]] ConstView
+    vectors() const;
+
+    /// The formulas of the map that to_physical_field() applies to their sum.
+    [[nodiscard]] std::vector<Formula>
+    map() const;
+
     /// Values per node.
     [[nodiscard]] std::size_t
     n_components() const;
