@@ -32,9 +32,10 @@ namespace ersatz
       CoefficientSamples samples;
       if (model.reduced)
         {
-          seed           = derive_seed(seed, "output samples");
-          samples.points = sobol_points(model.space, n_samples, seed);
-          samples.points.append_rows(corner_points(model.space, 256, seed));
+          seed = derive_seed(seed, "output samples");
+          // The last samples stand for fresh points in an output's estimate, so corners come first.
+          samples.points = corner_points(model.space, 64, seed);
+          samples.points.append_rows(sobol_points(model.space, n_samples, seed));
           samples.coefficients = model.reduced->solve(samples.points);
           return samples;
         }

@@ -67,6 +67,9 @@ namespace ersatz::tests
                          "Material/Young modulus=if(x < 0.5, E, 7e10)",
                          "Material/Poisson ratio=if(x < 0.5, nu, 0.3)"},
          3, 0.3},
+        {beam +
+           Settings{"Parameters=L in [0.7, 1.5]", "Mesh/Map=if(x < 0.5, L*x, L/2 + x - 0.5), y"},
+         6, 0.1},
         {beam + Settings{"Parameters=L in [1, 3]; d in [0, 1]", "Mesh/Map=L*x, y",
                          "Boundary/Displacement=0: d*y, 0; 2: free, 0"},
          3, 0.1}};

@@ -2,6 +2,7 @@
 #include "cli/offline/ranks.h"
 #include "cli/offline/summary.h"
 
+#include <ersatz/basis/greedy.h>
 #include <ersatz/model/field_basis.h>
 #include <ersatz/workflow/build.h>
 
@@ -18,6 +19,10 @@ namespace ersatz::cli
         return "Take more snapshots and train for longer, or ask for a larger tolerance.";
       if (options.method == BasisOptions::Method::pod)
         return "Take more snapshots, allow a larger basis, or use the greedy method.";
+      if (model.basis_size() < options.n_max_vectors.value_or(default_max_size))
+        return "A larger basis would not help: the limit is set by rounding, as in a very slender "
+               "body, or by the interpolation that `ersatz info` shows. Ask for a larger "
+               "tolerance.";
       return "Raise Reduced basis/Maximum size and build with --resume, or ask for a larger "
              "tolerance.";
     }
