@@ -39,7 +39,9 @@ foreach(module IN LISTS installed_modules)
 endforeach()
 file(GLOB top_headers CONFIGURE_DEPENDS include/ersatz/*.*)
 install(FILES ${top_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ersatz)
-install(DIRECTORY doc/ DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+# The manual goes beside the tutorials, so that the links between them hold.
+install(DIRECTORY doc DESTINATION ${CMAKE_INSTALL_DATADIR}/ersatz)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/ersatz)
 install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/ersatz/examples
   REGEX "/build$|/examples/CMakeLists.txt$" EXCLUDE)
 

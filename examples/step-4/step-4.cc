@@ -38,6 +38,8 @@ namespace
       {
         problem.reduction.basis.n_max_vectors = largest * quarters / 4;
         const std::size_t size = build(problem, path, MPI_COMM_SELF, options).model.basis_size();
+        if (size != *problem.reduction.basis.n_max_vectors)
+          throw Exception("The basis was not filled.");
         record(table, *BuiltModel(path, MPI_COMM_SELF).check().reduced, size);
       }
   }
@@ -48,7 +50,7 @@ namespace
   vary_network(const std::string &path, std::ostream &table)
   {
     CheckReport report;
-    for (const std::string width : {"32", "128"})
+    for (const std::string width : {"48", "96"})
       {
         BuiltModel built(path, MPI_COMM_SELF, {"Network/Train=true", "Network/Width=" + width});
         built.train();

@@ -34,7 +34,7 @@ namespace ersatz
         {
           seed = derive_seed(seed, "output samples");
           // The last samples stand for fresh points in an output's estimate, so corners come first.
-          samples.points = corner_points(model.space, 64, seed);
+          samples.points = corner_points(model.space, 512, seed);
           samples.points.append_rows(sobol_points(model.space, n_samples, seed));
           samples.coefficients = model.reduced->solve(samples.points);
           return samples;

@@ -4,6 +4,7 @@
 #include <ersatz/basis/check.h>
 #include <ersatz/model/field_basis.h>
 #include <ersatz/model/model_contents.h>
+#include <ersatz/model/model_info.h>
 #include <ersatz/parameters/sampling.h>
 
 #include <fmt/core.h>
@@ -213,10 +214,14 @@ namespace ersatz
     ranks.across.sum(exact_outputs.data(), exact_outputs.size());
 
     CheckReport result;
-    result.basis_id              = model.contents().record.basis_id;
+    result.model_id              = model_id(model);
     result.n_samples             = n_samples;
     result.certified             = model.is_certified();
     result.high_fidelity_seconds = median(seconds);
+    // A coarse clock sees most short solves take no time.
+    if (result.high_fidelity_seconds == 0)
+      result.high_fidelity_seconds =
+        std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(n_samples);
     for (Trial &trial : trials)
       {
         ranks.across.sum(trial.h1_errors.data(), n_samples);

@@ -109,7 +109,7 @@ namespace ersatz
   describe_as_json(const CheckReport &report)
   {
     Json json             = {{"n_samples", report.n_samples}, {"certified", report.certified}};
-    json["basis_id"]      = report.basis_id;
+    json["model_id"]      = report.model_id;
     json["high_fidelity"] = {{"seconds_per_query", report.high_fidelity_seconds}};
     for (const auto *method : {&report.reduced, &report.network})
       if (*method)

@@ -1,5 +1,6 @@
 #include "basis/assembly.h"
 #include "basis/pod.h"
+#include "basis/request.h"
 #include "basis/resumable_greedy.h"
 #include "basis/solve_memory.h"
 
@@ -51,6 +52,13 @@ namespace ersatz
         return std::move(*result);
       }
 
+      /// Whether @p earlier was made with the same options, up to those of training.
+      [[nodiscard]] bool
+      would_repeat(const Reduction &earlier) const
+      {
+        return earlier.model.contents().record.texts.at("basis_request") == describe_request();
+      }
+
     private:
       [[nodiscard]] bool
       uses_greedy() const
@@ -96,7 +104,7 @@ namespace ersatz
           {
             Reduction kept = Reduction::load(options.checkpoint->file(Checkpoint::Part::model),
                                              model.layout(), *options.ranks);
-            if (kept.model.contents().record.texts.at("basis_request") == describe_request())
+            if (would_repeat(kept))
               return kept;
           }
         catch (const ExcInvalidInput &)
@@ -239,6 +247,15 @@ namespace ersatz
       throw ExcInvalidInput("POD needs at least 1 snapshot. Ask for more.");
     if (options.network.train)
       check_network_options(options.network, is_affine);
+  }
+
+  bool
+  meets_request(const Reduction        &earlier,
+                HighFidelityModel      &high_fidelity,
+                const ReductionOptions &options)
+  {
+    return Builder(high_fidelity, options).would_repeat(earlier) &&
+           earlier.model.has(Method::network) == options.network.train;
   }
 
   Reduction

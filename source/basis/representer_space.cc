@@ -122,7 +122,10 @@ namespace ersatz
     for (std::size_t k = 0; k < count; ++k)
       {
         norms[k] = std::sqrt(std::abs(norms[k]));
-        units[k] = norms[k] > 0 ? std::max(relative_losses[k] * norms[k], absolute_losses[k]) : 1;
+        // No more than all can be lost, however little a term with a tiny coefficient matters.
+        units[k]           = norms[k] > 0 ? std::max(relative_losses[k] * norms[k],
+                                                     std::min(absolute_losses[k], 2 * norms[k]))
+                                          : 1;
         rest.weights(k, k) = 1;
         scale_row(rest.vectors, k, 1 / units[k]);
         scale_row(known, k, 1 / units[k]);

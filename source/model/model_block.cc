@@ -237,6 +237,12 @@ namespace ersatz
             relative_errors[lane] += std::min(1.0, certificate.relative_bound + inexact);
           }
         model.outputs->estimate(output, state, field_errors.data(), result);
+
+        // The sites were chosen inside the ranges. Outside, a maximum can be anywhere.
+        const PerLane<bool> inside = model.contains(points);
+        for (std::size_t lane = 0; lane < workspace.width; ++lane)
+          if (!inside[lane] && definition.kind == Kind::maximum)
+            result[lane] = infinity;
       }
     else
       {

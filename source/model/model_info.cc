@@ -200,4 +200,15 @@ namespace ersatz
     json["histories"] = histories_to_json(contents.record);
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
   }
+
+  std::string
+  model_id(const Model &model)
+  {
+    const ModelContents &contents = model.contents();
+    if (!contents.network)
+      return contents.record.basis_id;
+    const auto seconds = contents.record.numbers.find("training_seconds");
+    return fmt::format("{}-{}-{}", contents.record.basis_id, contents.network->n_weights(),
+                       seconds == contents.record.numbers.end() ? 0 : seconds->second);
+  }
 } // namespace ersatz

@@ -35,10 +35,13 @@ namespace ersatz
         drawn.distribute(as_row(medians));
         reference = row_of(convert(as_row(medians)), 0);
 
-        const Matrix lowest  = convert(Matrix(1, drawn.n_free(), 0)),
-                     highest = convert(Matrix(1, drawn.n_free(), 1));
+        // Twice the distance of the quartiles: a uniform range, and not a normal one's far ends.
+        Matrix quartiles(1, drawn.n_free(), 0.25);
+        quartiles.append_rows(Matrix(1, drawn.n_free(), 0.75));
+        drawn.distribute(quartiles);
+        quartiles = convert(quartiles);
         for (std::size_t j = 0; j < place.size(); ++j)
-          ranges.push_back(highest(0, j) - lowest(0, j));
+          ranges.push_back(2 * (quartiles(1, j) - quartiles(0, j)));
 
         const std::size_t n_steps = std::min(subject.n_free(), n_max_curve_steps);
         for (std::size_t step = 1; step <= n_steps; ++step)

@@ -56,7 +56,7 @@ namespace ersatz
     single_weight(std::size_t q, double weight) const;
 
     void
-    record_quotients(ConstView vectors);
+    record_quotients(ConstView view);
 
     AffineSystem &system;
     bool          can_prove;

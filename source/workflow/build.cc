@@ -1,4 +1,5 @@
 #include "basis/assembly.h"
+#include "basis/request.h"
 #include "basis/side_by_side.h"
 #include "workflow/identity.h"
 
@@ -121,7 +122,9 @@ namespace ersatz
     std::optional<Reduction> earlier;
     if (options.resume && !was_stopped)
       earlier = load_finished(path, *simulation);
-    if (earlier && earlier->attachments == problem.attachments())
+    // A C++ caller can change the options without changing the problem's text.
+    if (earlier && earlier->attachments == problem.attachments() &&
+        meets_request(*earlier, model, reduction))
       return std::move(*earlier);
 
     reduction.checkpoint =

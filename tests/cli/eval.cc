@@ -234,3 +234,17 @@ TEST(Program, SaysWhatIsMissingWithoutItsOfflinePart)
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("needs deal.II"));
 }
+
+TEST(StoredModel, NoOutputReplacesItsBasisFile)
+{
+  const Shell       shell;
+  const std::string basis = read_file(source_folder / "tests/model/stored/version-1.basis");
+  shell.write("wall.basis", basis);
+  shell.write("wall.ersatz", read_file(source_folder / "tests/model/stored/version-1.ersatz"));
+  for (const std::string command :
+       {"eval wall.ersatz k=2,5 h=4 T=80 -o", "uq wall.ersatz -o", "export wall.ersatz --onnx"})
+    {
+      EXPECT_EQ(shell.run("ersatz " + command + " wall.basis").status, 2) << command;
+      EXPECT_EQ(read_file(shell.path / "wall.basis"), basis) << command;
+    }
+}

@@ -64,7 +64,10 @@ namespace ersatz::tests
 
     /// The energy norms of the error of @p coefficients, and of @p reference, which is a field.
     std::pair<double, double>
-    distance(BuiltProblem &built, const Vector &point, const double *coefficients, Vector reference)
+    distance(BuiltProblem &built,
+             const Vector &point,
+             const double *coefficients,
+             const Vector &reference)
     {
       const Matrix &basis = built.loaded.reduction.basis;
       Vector        error = reference;

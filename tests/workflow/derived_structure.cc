@@ -41,7 +41,7 @@ namespace ersatz::tests
                            "Material/Conductivity=0.01 + k[floor(2*x) + 2*floor(2*y)]"},
          4, 0.9},
         {heated + Settings{"Parameters=a in [0, 1]", "Material/Conductivity=a + 1 + floor(8*x)"}, 2,
-         0.9},
+         0.8},
         {heated + Settings{"Parameters=a in [-0.99, 0.99]; b in [-1, 1]",
                            "Material/Conductivity=2 + a*sin(5*x) + b*cos(7*x*y)"},
          3, 0.1},
@@ -223,6 +223,29 @@ namespace ersatz::tests
       heated + Settings{"Random fields=g = squared exponential(length=0.5, deviation=0.2, modes=2)",
                         "Material/Conductivity=exp(g)"},
       1e-3);
+  }
+
+  TEST(DerivedStructure, ATermThatIsOnlyRoundingDoesNotSpoilTheBound)
+  {
+    expect_estimates_to_cover(beam +
+                                Settings{"Parameters=t in [0, 0.3]; L in [1, 2]",
+                                         "Mesh/Map=cos(t)*L*x - sin(t)*y, sin(t)*L*x + cos(t)*y",
+                                         "Outputs=tip = mean(u_y, 1)"},
+                              1e-4);
+  }
+
+  TEST(DerivedStructure, AMaximumIsRightAtTheWorstCorner)
+  {
+    const ProblemFile file = stated_problem(
+      {"Mesh/Refinements=4", "Parameters=q[9] in [0, 10]; k in [1, 4]; T in [3, 6]",
+       "Material/Conductivity=k", "Loads/Source=q[floor(3*x) + 3*floor(3*y)]",
+       "Boundary/Value=0: 0; 1: T", "Outputs=hot = maximum(u)", "Network/Train=false"});
+    FiniteElementModel model(file.problem, MPI_COMM_WORLD);
+    // The solution is 3 x + 5 x (1 - x), and the node nearest its peak is at x = 13/16.
+    EXPECT_NEAR(reduce(model, file.reduction)
+                  .model.evaluate({10, 10, 10, 10, 10, 10, 10, 10, 10, 1, 3})
+                  .outputs[0],
+                3.19921875, 1e-6);
   }
 
   TEST(DerivedStructure, ShapesThatDoNotSeparateAreAccurateAndCovered)

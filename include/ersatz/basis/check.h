@@ -72,7 +72,8 @@ namespace ersatz
   /// What check() found.
   struct CheckReport
   {
-    std::string basis_id;
+    /// See ersatz::model_id().
+    std::string model_id;
     std::size_t n_samples = 0;
 
     /// If not, all that is called a bound of the field is an estimate.

@@ -2,6 +2,8 @@
 
 #include "cli/common/points.h"
 
+#include <ersatz/model/field_basis.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,6 +23,7 @@ namespace ersatz::cli
       if (request.enrich && !request.options.tolerance)
         throw ExcInvalidInput("--enrich needs --tolerance, which says what rows to solve in full.");
       refuse_to_overwrite(request.output, request.model);
+      refuse_to_overwrite(request.output, basis_path(request.model));
     }
   } // namespace
 

@@ -38,10 +38,7 @@ namespace ersatz::cli
   {
     const EvalRequest    request = parse_eval(arguments);
     std::optional<Model> model;
-    world().throw_together([&] {
-      refuse_to_overwrite(request.output, basis_path(request.model));
-      model = Model::load(request.model);
-    });
+    world().throw_together([&] { model = Model::load(request.model); });
     PointTable       table(request.points, model->space(), request.output,
                            result_columns(*model, request));
     const FieldFiles fields(request.field, table.points().n_rows());

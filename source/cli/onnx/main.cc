@@ -1,5 +1,6 @@
 #include "cli/common/verbs.h"
 
+#include <ersatz/model/field_basis.h>
 #include <ersatz/model/field_networks.h>
 #include <ersatz/model/onnx_export.h>
 #include <ersatz/neural/onnx_file.h>
@@ -37,8 +38,11 @@ namespace ersatz::cli
     arguments.parse("ersatz export sink.ersatz --onnx sink.onnx");
 
     const Model model = Model::load(model_path);
-    if (std::error_code absent; std::filesystem::equivalent(model_path, onnx_path, absent))
-      throw ExcInvalidInput("--onnx names the model file itself. Choose another name.");
+    for (const std::filesystem::path &input :
+         {std::filesystem::path(model_path), basis_path(model_path)})
+      if (std::error_code absent; std::filesystem::equivalent(input, onnx_path, absent))
+        throw ExcInvalidInput(
+          "--onnx names the model file itself, or its basis file. Choose another name.");
     const auto type = in_double ? OnnxGraph::Type::float64 : OnnxGraph::Type::float32;
     save_onnx(map.empty() ? to_onnx(model, type) : graph_of_map(map, model, model_path), onnx_path);
     return Status::done;

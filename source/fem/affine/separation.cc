@@ -99,7 +99,7 @@ namespace ersatz::fem
     }
 
     std::vector<AffineTerm>
-    merge_proportional(std::vector<Contribution> contributions, const Vector &center)
+    merge_proportional(std::vector<Contribution> &&contributions, const Vector &center)
     {
       std::vector<AffineTerm>           terms;
       Vector                            leading_factors;

@@ -64,6 +64,8 @@ namespace ersatz::fem
       {
         const unsigned int  n_components = setting.space.n_components;
         const FormulaMatrix to_unknowns  = inverse(weak.transform);
+        if (weak.transform == identity(n_components) && is_only_support())
+          return add_whole_balance(output.components[0], sign);
         for (unsigned int k = 0; k < n_components; ++k)
           if (const Formula factor = sign * to_unknowns[k][component]; !factor.is_zero())
             {
@@ -76,6 +78,35 @@ namespace ersatz::fem
       }
 
     private:
+      [[nodiscard]] bool
+      is_only_support() const
+      {
+        bool has_other = false;
+        for (std::size_t node = 0; node < shares.size(); ++node)
+          has_other = has_other || (weak.fixed[node * setting.space.n_components + component] &&
+                                    shares[node] < 1);
+        return setting.space.ranks().max(has_other ? 1 : 0) == 0;
+      }
+
+      /// The residual tested with a constant has no stiffness in it, so no surrogate's error
+      /// either.
+      void
+      add_whole_balance(Form &form, double sign) const
+      {
+        const unsigned int value = setting.space.slot(component, 0);
+        for (const Integrand &load : weak.load)
+          if (load.couplings.front().test == value)
+            form.push_back({load.formula,
+                            load.domain,
+                            {{setting.space.constant_slot(), 0, -sign}},
+                            load.origin,
+                            {}});
+        for (const Modulus &modulus : weak.moduli)
+          if (modulus.is_zero_order)
+            add_linear(form, modulus.domain(),
+                       PointQuantity::of_slot(value, sign * modulus.tensor[0][0]), request.origin);
+      }
+
       [[nodiscard]] bool
       is_fixed(const Tabulation::Element &face) const
       {

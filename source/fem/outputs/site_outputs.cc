@@ -70,6 +70,44 @@ namespace ersatz::fem
 
     using SampleValues = std::function<Vector(std::size_t)>;
 
+    /// Sites kept beyond those that had a maximum, for the points that no sample is near.
+    constexpr std::size_t n_spare_sites = 96;
+
+    void
+    add_highest(ChosenSites &chosen, const Vector &values, std::size_t count)
+    {
+      std::vector<std::size_t> order(values.size());
+      std::iota(order.begin(), order.end(), 0);
+      const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, order.size()));
+      std::partial_sort(order.begin(), end, order.end(),
+                        [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
+      for (auto site = order.begin(); site != end && values[*site] > lowest; ++site)
+        chosen.weights[*site] = 1;
+    }
+
+    /// Keeps for each site its least distance below a sample's maximum @p truth, as a negative
+    /// share of the sample's spread.
+    void
+    record_closeness(Vector &closest, const Vector &values, double truth, const Communicator &ranks)
+    {
+      double least = truth;
+      for (const double value : values)
+        least = value > lowest ? std::min(least, value) : least;
+      const double spread = truth - ranks.min(least);
+      closest.resize(values.size(), lowest);
+      for (std::size_t site = 0; site < values.size() && spread > 0; ++site)
+        if (values[site] > lowest)
+          closest[site] = std::max(closest[site], (values[site] - truth) / spread);
+    }
+
+    Vector
+    near_misses(Vector closest, const ChosenSites &chosen)
+    {
+      for (const auto &site : chosen.weights)
+        closest[site.first] = lowest;
+      return closest;
+    }
+
     /// Whenever the sites so far miss a sample's maximum, its few highest ones join them. The
     /// misses of the last samples then show what fresh points can expect.
     ChosenSites
@@ -78,7 +116,7 @@ namespace ersatz::fem
       const double      negligible_gap = 1e-7;
       const std::size_t n_joining      = 3;
       ChosenSites       chosen;
-      Vector            late_gaps = {0};
+      Vector            late_gaps = {0}, closest;
       for (std::size_t s = 0; s < n_samples; ++s)
         {
           const Vector values = sample(s);
@@ -87,20 +125,16 @@ namespace ersatz::fem
             found = std::max(found, values[site.first]);
           const double own = largest(values), truth = ranks.max(own),
                        gap = truth - ranks.max(found);
+          record_closeness(closest, values, truth, ranks);
           if (3 * s >= 2 * n_samples && s > 0 && truth != 0)
             late_gaps.push_back(gap / std::abs(truth));
           if (gap <= negligible_gap * std::abs(truth) || ranks.rank_of_max(own) != ranks.rank())
             continue;
 
-          std::vector<std::size_t> order(values.size());
-          std::iota(order.begin(), order.end(), 0);
-          const auto end =
-            order.begin() + static_cast<std::ptrdiff_t>(std::min(n_joining, order.size()));
-          std::partial_sort(order.begin(), end, order.end(),
-                            [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
-          for (auto site = order.begin(); site != end && values[*site] > lowest; ++site)
-            chosen.weights[*site] = 1;
+          add_highest(chosen, values, n_joining);
         }
+      add_highest(chosen, near_misses(closest, chosen), n_spare_sites / ranks.size() + 1);
+
       // An estimate covers 99% of points, and need not follow a rare miss that has since been
       // mended.
       std::sort(late_gaps.rbegin(), late_gaps.rend());
@@ -246,8 +280,9 @@ namespace ersatz::fem
       static_cast<std::size_t>(std::max(200.0, 3e8 / (space.ranks().max(weights.size()) + 1)));
     const std::size_t n_samples = std::min(samples.points.n_rows(), affordable);
     const auto        sample    = [&](std::size_t s) {
-      return site_values(output, space, row_of(samples.points, s),
-                                   row_of(product(samples.coefficients.view().rows(s, 1), basis), 0));
+      const std::size_t row = s * samples.points.n_rows() / n_samples;
+      return site_values(output, space, row_of(samples.points, row),
+                                   row_of(product(samples.coefficients.view().rows(row, 1), basis), 0));
     };
     const ChosenSites chosen = output.kind == ReducedOutput::Kind::maximum
                                  ? choose_for_maximum(sample, n_samples, space.ranks())

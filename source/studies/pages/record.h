@@ -17,9 +17,9 @@ namespace ersatz::studies
     explicit Record(const std::string &json_text);
 
     [[nodiscard]] bool
-    has(const std::string &key) const;
+    has(const std::string &name) const;
     [[nodiscard]] Record
-    operator[](const std::string &key) const;
+    operator[](const std::string &name) const;
 
     /// The entries of a list or an object, and the keys of an object, in their order.
     [[nodiscard]] std::vector<Record>

@@ -1,6 +1,7 @@
 #include "studies/pages/study_pages.h"
 
 #include <ersatz/model/model_contents.h>
+#include <ersatz/model/model_info.h>
 #include <ersatz/studies/calibration.h>
 #include <ersatz/studies/explanation.h>
 #include <ersatz/studies/optimization.h>
@@ -21,7 +22,7 @@ namespace ersatz
     {
       Json json;
       json["study"]    = study;
-      json["basis_id"] = model.contents().record.basis_id;
+      json["model_id"] = model_id(model);
       json["method"]   = to_string(method);
       json["seed"]     = seed;
       return json;

@@ -4,6 +4,7 @@
 
 #include <ersatz/model/method_comparison.h>
 #include <ersatz/model/model_contents.h>
+#include <ersatz/model/model_info.h>
 
 #include <fmt/core.h>
 
@@ -365,8 +366,8 @@ namespace ersatz::studies
         writers.find(record.has("high_fidelity") ? "check" : record["study"].text());
       if (writer == writers.end())
         throw ExcInvalidInput("it is of an unknown kind");
-      if (record["basis_id"].text() != model.contents().record.basis_id)
-        throw ExcInvalidInput("it was made with another model");
+      if (record["model_id"].text() != model_id(model))
+        throw ExcInvalidInput("it was made with another model or network");
       Document document;
       writer->second(record, document);
       return document;

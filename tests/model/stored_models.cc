@@ -1,0 +1,32 @@
+#include "support/files.h"
+
+#include <ersatz/model/field_basis.h>
+#include <ersatz/model/model.h>
+
+#include <gtest/gtest.h>
+
+namespace ersatz::tests
+{
+  // These files are never made again: each later format version adds its own.
+  TEST(StoredModels, FormatVersion1StillOpensWhole)
+  {
+    const std::filesystem::path path  = source_folder / "tests/model/stored/version-1.ersatz";
+    const Model                 model = Model::load(path);
+    const Vector                point = {2, 5, 4, 80};
+    const double                flow  = (80 - 20) / (0.5 / 2 + 0.5 / 5 + 1 / 4.0);
+    const Vector                truth = {20 + flow / 4, flow, 80};
+
+    for (const Method method : {Method::reduced, Method::network})
+      {
+        EvaluationOptions options;
+        options.method      = method;
+        const Answer answer = model.evaluate(point, options);
+        for (std::size_t i = 0; i < truth.size(); ++i)
+          {
+            EXPECT_NEAR(answer.outputs[i], truth[i], answer.output_bounds[i] + 1e-10);
+            EXPECT_LT(answer.output_bounds[i], (method == Method::reduced ? 1e-6 : 0.1) * truth[i]);
+          }
+      }
+    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 9U);
+  }
+} // namespace ersatz::tests
