@@ -311,8 +311,9 @@ namespace ersatz
         own.n_effective_samples = chains.mixing[j].n_effective_samples;
         own.r_hat               = chains.mixing[j].r_hat;
         own.shift_estimate      = error * own.deviation;
-        own.is_identified       = left[j] < 1 && variance_of(column_of(fractions, j)) <
-                                             0.49 * variance_of_fraction(subject.distribution(j));
+        const double kept =
+          variance_of(column_of(fractions, j)) / variance_of_fraction(subject.distribution(j));
+        own.is_identified = kept < (left[j] < 1 ? 0.49 : 0.01);
         result.posteriors.push_back(own);
         n_fitted += 1 - left[j] / widening;
       }
