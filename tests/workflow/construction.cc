@@ -190,6 +190,8 @@ namespace ersatz::tests
                    "Boundary/Value=", "Boundary/Convection=1, 3: h, T"},
           Settings{"Parameters=k in [0.5, 4]; h in [1, 20]; g in [2, 10]", "Boundary/Value=",
                    "Loads/Source=0", "Boundary/Convection=1: h, 290; 0, 2: g, 350"},
+          Settings{"Parameters=k in [0.5, 4]; h in [1, 20]", "Loads/Source=0",
+                   "Boundary/Value=0: 350", "Boundary/Convection=1: h, 290"},
           Settings{"Parameters=k in [-1, 1]; c in [0, 5]", "Material/Reaction=c",
                    "Material/Conductivity=if(x < 0.5, exp(k), 1)"}})
       {

@@ -97,16 +97,20 @@ namespace ersatz::construction
       return result;
     }
 
-    /// A lower bound of |f - t a(1, .)|^2 on the basis, for all t.
-    Formula
-    squared_load(const ReducedModel &reduced, std::size_t size)
+    VectorSum
+    load_on_basis(const ReducedModel &reduced, std::size_t size)
+    {
+      return {reduced.operators().primal.load_coefficients,
+              Matrix(reduced.loads().view().columns(reduced.n_liftings(), size))};
+    }
+
+    /// a(1, .) on the basis, up to its sign.
+    VectorSum
+    image_of_constant(const ReducedModel &reduced, std::size_t size)
     {
       const ReducedOperators &operators = reduced.operators();
       const std::size_t       first     = reduced.n_liftings();
-      const VectorSum         load      = {operators.primal.load_coefficients,
-                                           Matrix(reduced.loads().view().columns(first, size))};
-
-      VectorSum image = {{}, Matrix(0, size)};
+      VectorSum               image     = {{}, Matrix(0, size)};
       for (std::size_t q = 0; q < operators.constant_energies.size(); ++q)
         {
           Vector row(size);
@@ -117,6 +121,15 @@ namespace ersatz::construction
           image.coefficients.push_back(operators.operator_coefficients[q]);
           image.rows.append_rows(as_row(row));
         }
+      return image;
+    }
+
+    /// A lower bound of |f - t a(1, .)|^2 on the basis, for all t.
+    Formula
+    squared_load(const ReducedModel &reduced, std::size_t size)
+    {
+      const VectorSum load  = load_on_basis(reduced, size);
+      const VectorSum image = image_of_constant(reduced, size);
       if (image.coefficients.empty() || load.coefficients.empty())
         return squared_norm(load);
 
@@ -197,6 +210,33 @@ namespace ersatz::construction
                             {quadratic_form(spectrum.values, spectrum.vectors, coefficients), 0});
     }
 
+    /**
+     * Without liftings, a constant t cancels the load only by missing the fixed values, which costs
+     * t^2 S. With b = a(1, .), the least of |f - t b|^2 / gamma + t^2 S is at least
+     * |f|^2 / (gamma + |b|^2 / S).
+     */
+    Formula
+    energy_against_fixed_values(const ReducedModel &reduced, const TruncatedSystem &system)
+    {
+      const std::size_t size = system.size;
+      if (reduced.n_liftings() > 0 || reduced.operators().constant_energies.empty() || size == 0)
+        return 0;
+      const Matrix lower =
+        enclose_sum(extended_terms(reduced, size, Vector(size + 1, 1)), system.operator_ranges)
+          .lower;
+      const Matrix basis(lower.view().rows(0, size).columns(0, size));
+      const Vector eigenvalues = symmetric_eigenpairs(basis.view()).values;
+      if (!(eigenvalues.back() > 1e-10 * eigenvalues.front()))
+        return 0;
+      const ConstView coupling = lower.view().rows(0, size).columns(size, 1);
+      const double    cost =
+        lower(size, size) - product(coupling.transposed(), least_squares(basis, coupling))(0, 0);
+      if (!(cost > 1e-4 * std::abs(lower(size, size))))
+        return 0;
+      return squared_norm(load_on_basis(reduced, size)) /
+             (system.continuity + squared_norm(image_of_constant(reduced, size)) / cost);
+    }
+
     double
     largest_sampled_norm(const Model &model, std::size_t size)
     {
@@ -216,7 +256,9 @@ namespace ersatz::construction
     const ReducedModel &reduced = *model.contents().reduced;
     const Formula       energy =
       squared_load(reduced, system.size) / system.continuity + lifting_energy(reduced, system);
-    const double least   = std::sqrt(positive_lower_bound(energy, model.space()));
+    const double least = std::sqrt(
+      std::max(positive_lower_bound(energy, model.space()),
+               positive_lower_bound(energy_against_fixed_values(reduced, system), model.space())));
     const double largest = largest_sampled_norm(model, system.size);
 
     SolutionScale scale;
