@@ -48,6 +48,8 @@ target_compile_definitions(test_cli PRIVATE ERSATZ_PROGRAM_DIR="$<TARGET_FILE_DI
   ERSATZ_MPIEXEC="${ERSATZ_MPIEXEC}")
 target_link_libraries(test_cli PRIVATE ersatz::online GTest::gtest_main)
 ersatz_add_mpi_test(cli 1 $<TARGET_FILE:test_cli>)
+# It starts several ranks itself, and those crawl beside any other work.
+set_tests_properties(cli PROPERTIES RUN_SERIAL ON)
 
 # Loading deal.II takes longer than most tests, so each file is one CTest. A file with a line such
 # as "// Ranks: 1 3" runs on each of those numbers of ranks.
