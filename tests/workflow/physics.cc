@@ -1,10 +1,12 @@
 // Ranks: 1 3
+#include "support/common_folder.h"
 #include "support/gmsh.h"
 #include "support/stated_problem.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <sstream>
 
 namespace ersatz::tests
 {
@@ -32,7 +34,49 @@ namespace ersatz::tests
                                                      "-2 -clmax 0.2");
       return mesh;
     }
+
+    /// The field file of a problem without parameters.
+    std::string
+    field_file(const Settings &settings)
+    {
+      const CommonFolder folder;
+      FiniteElementModel model(stated_problem(settings).problem, MPI_COMM_WORLD);
+      model.write_field(folder.path / "field.vtu", {}, model.solve({}));
+      return read_file(folder.path / "field.vtu");
+    }
+
+    /// Expects the array @p name to have the components @p expected at every point of every piece.
+    void
+    expect_uniform(const std::string &file, const std::string &name, const Vector &expected)
+    {
+      const std::string label    = "Name=\"" + name + '"';
+      std::size_t       n_values = 0;
+      for (std::size_t at = file.find(label); at != std::string::npos;
+           at             = file.find(label, at + 1))
+        {
+                      std::istringstream numbers(file.substr(file.find('>', at) + 1));
+                      for (double value = 0; numbers >> value; ++n_values)
+            EXPECT_NEAR(value, expected[n_values % expected.size()], 1e-9) << name;
+        }
+      const std::size_t n_cell_nodes = 256;
+      EXPECT_EQ(n_values, n_cell_nodes * expected.size()) << name;
+    }
   } // namespace
+
+  TEST(Physics, FieldFilesHoldTheHeatFluxAndTheStresses)
+  {
+    expect_uniform(field_file({"Material/Conductivity=3, 2, 0.5", "Boundary/Value=x + 2*y"}),
+                   "heat_flux", {-4, -4.5, 0});
+
+    const std::string pulled = field_file(
+      steel + Settings{"Physics=plane strain", "Boundary/Displacement=0: 0, free; 2: free, 0",
+                       "Boundary/Pressure=1: -8"});
+    expect_uniform(pulled, "stress_xx", {8});
+    expect_uniform(pulled, "stress_yy", {0});
+    expect_uniform(pulled, "stress_zz", {2});
+    expect_uniform(pulled, "stress_xy", {0});
+    expect_uniform(pulled, "von_mises", {std::sqrt(52)});
+  }
 
   TEST(Physics, AWallOfTwoLayersWithConvectionHasItsClosedForm)
   {
