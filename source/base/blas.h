@@ -4,17 +4,55 @@
 
 // The Fortran interface, since deal.II links GSL, whose slow cblas_* would win those symbols. The
 // trailing arguments are the lengths of the character arguments.
-#define ERSATZ_DECLARE_FOR(prefix, Number)                                                         \
-  void prefix##gemm_(const char *, const char *, const int *, const int *, const int *,            \
-                     const Number *, const Number *, const int *, const Number *, const int *,     \
-                     const Number *, Number *, const int *, std::size_t, std::size_t);             \
-  void prefix##syevd_(const char *, const char *, const int *, Number *, const int *, Number *,    \
-                      Number *, const int *, int *, const int *, int *, std::size_t, std::size_t)
-
 extern "C"
 {
-  ERSATZ_DECLARE_FOR(d, double);
-  ERSATZ_DECLARE_FOR(s, float);
+  void
+  dgemm_(const char *,
+         const char *,
+         const int *,
+         const int *,
+         const int *,
+         const double *,
+         const double *,
+         const int *,
+         const double *,
+         const int *,
+         const double *,
+         double *,
+         const int *,
+         std::size_t,
+         std::size_t);
+
+  void
+  dsyevd_(const char *,
+          const char *,
+          const int *,
+          double *,
+          const int *,
+          double *,
+          double *,
+          const int *,
+          int *,
+          const int *,
+          int *,
+          std::size_t,
+          std::size_t);
+
+  /// The same in single precision.
+  void
+  ssyevd_(const char *,
+          const char *,
+          const int *,
+          float *,
+          const int *,
+          float *,
+          float *,
+          const int *,
+          int *,
+          const int *,
+          int *,
+          std::size_t,
+          std::size_t);
 
   void
   dgesdd_(const char *,
@@ -49,8 +87,6 @@ extern "C"
           int *,
           int *);
 }
-
-#undef ERSATZ_DECLARE_FOR
 
 namespace ersatz
 {

@@ -23,9 +23,8 @@ namespace ersatz
     }
 
     /// The distance between rows, if BLAS can take @p view as stored row after row.
-    template <typename Number>
     std::optional<int>
-    row_distance(MatrixView<Number> view)
+    row_distance(ConstView view)
     {
       if (view.n_columns > 1 && view.column_stride != 1)
         return std::nullopt;
@@ -35,10 +34,9 @@ namespace ersatz
     }
 
     /// A factor as BLAS takes it. Only a view with unusual strides is copied.
-    template <typename Number>
     struct Factor
     {
-      explicit Factor(MatrixView<const Number> view)
+      explicit Factor(ConstView view)
         : data(view.data)
         , distance(row_distance(view))
       {
@@ -49,54 +47,16 @@ namespace ersatz
             operation = 'T';
             return;
           }
-        copy     = BasicMatrix<Number>(view);
+        copy     = Matrix(view);
         data     = copy.data();
         distance = row_distance(copy.view());
       }
 
-      const Number       *data;
-      std::optional<int>  distance;
-      char                operation = 'N';
-      BasicMatrix<Number> copy;
+      const double      *data;
+      std::optional<int> distance;
+      char               operation = 'N';
+      Matrix             copy;
     };
-
-    template <typename Number, typename Gemm>
-    void
-    multiply_with(Gemm                     gemm,
-                  MatrixView<const Number> a,
-                  MatrixView<const Number> b,
-                  MatrixView<Number>       c,
-                  Number                   alpha,
-                  Number                   beta)
-    {
-      if (a.n_rows != c.n_rows || b.n_columns != c.n_columns || a.n_columns != b.n_rows)
-        throw Exception(fmt::format("A product of {} x {} and {} x {} does not fit {} x {}.",
-                                    a.n_rows, a.n_columns, b.n_rows, b.n_columns, c.n_rows,
-                                    c.n_columns));
-      if (c.n_rows == 0 || c.n_columns == 0)
-        return;
-      if (a.n_columns == 0)
-        {
-          for (std::size_t i = 0; i < c.n_rows; ++i)
-            for (std::size_t j = 0; j < c.n_columns; ++j)
-              c(i, j) = beta == 0 ? 0 : beta * c(i, j);
-          return;
-        }
-      const std::optional<int> distance = row_distance(c);
-      if (!distance)
-        {
-          if (!row_distance(c.transposed()))
-            throw Exception("The result of a matrix product needs a stride of 1.");
-          return multiply_with(gemm, b.transposed(), a.transposed(), c.transposed(), alpha, beta);
-        }
-
-      // BLAS sees every matrix transposed, so the factors change places.
-      const Factor<Number> left(b), right(a);
-      const int            m = to_int(c.n_columns), n = to_int(c.n_rows), k = to_int(a.n_columns);
-      const SerialBlas     serial;
-      gemm(&left.operation, &right.operation, &m, &n, &k, &alpha, left.data, &*left.distance,
-           right.data, &*right.distance, &beta, c.data, &*distance, 1, 1);
-    }
 
     /// LAPACK may print or loop on numbers that are not finite.
     template <typename Number>
@@ -159,17 +119,33 @@ namespace ersatz
   void
   multiply(ConstView a, ConstView b, View c, double alpha, double beta)
   {
-    multiply_with(dgemm_, a, b, c, alpha, beta);
-  }
+    if (a.n_rows != c.n_rows || b.n_columns != c.n_columns || a.n_columns != b.n_rows)
+      throw Exception(fmt::format("A product of {} x {} and {} x {} does not fit {} x {}.",
+                                  a.n_rows, a.n_columns, b.n_rows, b.n_columns, c.n_rows,
+                                  c.n_columns));
+    if (c.n_rows == 0 || c.n_columns == 0)
+      return;
+    if (a.n_columns == 0)
+      {
+        for (std::size_t i = 0; i < c.n_rows; ++i)
+          for (std::size_t j = 0; j < c.n_columns; ++j)
+            c(i, j) = beta == 0 ? 0 : beta * c(i, j);
+        return;
+      }
+    const std::optional<int> distance = row_distance(c);
+    if (!distance)
+      {
+        if (!row_distance(c.transposed()))
+          throw Exception("The result of a matrix product needs a stride of 1.");
+        return multiply(b.transposed(), a.transposed(), c.transposed(), alpha, beta);
+      }
 
-  void
-  multiply(MatrixView<const float> a,
-           MatrixView<const float> b,
-           MatrixView<float>       c,
-           float                   alpha,
-           float                   beta)
-  {
-    multiply_with(sgemm_, a, b, c, alpha, beta);
+    // BLAS sees every matrix transposed, so the factors change places.
+    const Factor     left(b), right(a);
+    const int        m = to_int(c.n_columns), n = to_int(c.n_rows), k = to_int(a.n_columns);
+    const SerialBlas serial;
+    dgemm_(&left.operation, &right.operation, &m, &n, &k, &alpha, left.data, &*left.distance,
+           right.data, &*right.distance, &beta, c.data, &*distance, 1, 1);
   }
 
   Matrix

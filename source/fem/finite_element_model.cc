@@ -34,7 +34,7 @@ namespace ersatz
       const Matrix points = fem::trial_points(problem.parameters(), 16, 4);
       for (std::size_t s = 0; s < points.n_rows(); ++s)
         for (const fem::Form *form : {&problem.weak.load, &problem.weak.fixed_values})
-          std::ignore = fem::evaluate_checked(*form, fem::row_of(points, s), problem.setting.space,
+          std::ignore = fem::evaluate_checked(*form, row_of(points, s), problem.setting.space,
                                               problem.parameters());
       reference.emplace(problem.setting, problem.weak, problem.bodies);
     }

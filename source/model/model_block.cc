@@ -1,5 +1,6 @@
 #include "model/model_block.h"
 
+#include "model/point_check.h"
 #include "reduced/block_algebra.h"
 
 #include <fmt/core.h>
@@ -18,31 +19,6 @@ namespace ersatz
 
     /// So many rows of a block stay in the first cache while it is transposed.
     constexpr std::size_t scatter_rows = 64;
-
-    /// Throws for the first entry of @p point that is not finite or, unless that is allowed, out of
-    /// its range.
-    void
-    check_entries(const ParameterSpace &space,
-                  const ConstView      &point,
-                  std::size_t           row,
-                  bool                  extrapolate)
-    {
-      for (std::size_t j = 0; j < space.size(); ++j)
-        {
-          const Parameter &parameter = space.parameters()[j];
-          const double     value     = point(0, j);
-          if (!std::isfinite(value))
-            throw ExcInvalidPoint(
-              row, fmt::format("\"{}\" is {}. Give a finite number in [{}, {}].", parameter.name,
-                               value, parameter.lower, parameter.upper));
-          if (!extrapolate && (value < parameter.lower || value > parameter.upper))
-            throw ExcInvalidPoint(
-              row, fmt::format("\"{}\" is {}, outside [{}, {}], the range this model was built "
-                               "for. Choose a value in that range, rebuild the model with a wider "
-                               "one, or allow extrapolation (--extrapolate).",
-                               parameter.name, value, parameter.lower, parameter.upper));
-        }
-    }
 
     /// An estimate of the X-norm of the error, with what interpolation adds.
     double

@@ -125,21 +125,6 @@ namespace ersatz::studies
     return histogram;
   }
 
-  Vector
-  column_of(ConstView matrix, std::size_t column)
-  {
-    Vector values(matrix.n_rows);
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = matrix(i, column);
-    return values;
-  }
-
-  Vector
-  row_of(ConstView matrix, std::size_t row)
-  {
-    return column_of(matrix.transposed(), row);
-  }
-
   std::pair<Vector, Matrix>
   covariance_of(ConstView samples)
   {

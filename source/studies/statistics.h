@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/base/slices.h>
 #include <ersatz/studies/distribution.h>
 #include <ersatz/studies/study.h>
 
@@ -57,11 +58,6 @@ namespace ersatz::studies
   /// Of all but the outer thousandths of the values @p sorted.
   [[nodiscard]] Histogram
   histogram_of(const Vector &sorted);
-
-  [[nodiscard]] Vector
-  column_of(ConstView matrix, std::size_t column);
-  [[nodiscard]] Vector
-  row_of(ConstView matrix, std::size_t row);
 
   /// The means of the columns of @p samples, and their covariances.
   [[nodiscard]] std::pair<Vector, Matrix>

@@ -1,4 +1,5 @@
 #include <ersatz/base/exceptions.h>
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/sampling.h>
 
@@ -255,12 +256,6 @@ namespace ersatz
               rest[q] = rest[q] - known.weights(constraint, q) * factor;
           }
         return gained + extreme_sum(Operation::min, rest, known.ranges);
-      }
-
-      [[nodiscard]] static Vector
-      row_of(ConstView matrix, std::size_t i)
-      {
-        return {matrix.rows(i, 1).data, matrix.rows(i, 1).data + matrix.n_columns};
       }
 
       const ParameterSpace      &space;

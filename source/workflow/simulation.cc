@@ -1,11 +1,10 @@
 #include "basis/side_by_side.h"
+#include "model/point_check.h"
 
 #include <ersatz/fem/discretization.h>
 #include <ersatz/workflow/simulation.h>
 
 #include <fmt/core.h>
-
-#include <cmath>
 
 namespace ersatz
 {
@@ -18,20 +17,7 @@ namespace ersatz
         throw ExcInvalidInput(fmt::format("The points have {} values, but there are {} parameters.",
                                           points.n_columns, space.size()));
       for (std::size_t row = 0; row < points.n_rows; ++row)
-        for (std::size_t j = 0; j < space.size(); ++j)
-          {
-            const Parameter &parameter = space.parameters()[j];
-            const double     value     = points(row, j);
-            if (!std::isfinite(value))
-              throw ExcInvalidPoint(
-                row, fmt::format("\"{}\" is {}. Give a finite number.", parameter.name, value));
-            if (!extrapolate && (value < parameter.lower || value > parameter.upper))
-              throw ExcInvalidPoint(
-                row, fmt::format("\"{}\" is {}, outside its range [{}, {}]. "
-                                 "Choose a value in that range, or allow it with "
-                                 "--extrapolate.",
-                                 parameter.name, value, parameter.lower, parameter.upper));
-          }
+        check_entries(space, points.rows(row, 1), row, extrapolate);
     }
 
     RankGroups

@@ -8,13 +8,6 @@ namespace ersatz
   void
   multiply(ConstView a, ConstView b, View c, double alpha = 1, double beta = 0);
 
-  void
-  multiply(MatrixView<const float> a,
-           MatrixView<const float> b,
-           MatrixView<float>       c,
-           float                   alpha = 1,
-           float                   beta  = 0);
-
   [[nodiscard]] Matrix
   product(ConstView a, ConstView b);
 

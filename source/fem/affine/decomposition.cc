@@ -193,10 +193,4 @@ namespace ersatz::fem
       points.append_rows(random_points(parameters, n_random, derive_seed(seed, "trial")));
     return points;
   }
-
-  Vector
-  row_of(const Matrix &matrix, std::size_t row)
-  {
-    return {matrix.row(row), matrix.row(row) + matrix.n_columns()};
-  }
 } // namespace ersatz::fem

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ersatz/base/slices.h>
+
 #include "fem/affine/interpolant.h"
 #include "fem/affine/separation.h"
 
@@ -32,7 +34,4 @@ namespace ersatz::fem
   /// same.
   [[nodiscard]] Matrix
   trial_points(const ParameterSpace &parameters, std::size_t n_corners, std::size_t n_random);
-
-  [[nodiscard]] Vector
-  row_of(const Matrix &matrix, std::size_t row);
 } // namespace ersatz::fem
