@@ -1,4 +1,4 @@
-#include "model/model_block.h"
+#include "model/point_shortcut.h"
 
 #include <ersatz/base/threads.h>
 #include <ersatz/parameters/sampling.h>
@@ -50,12 +50,18 @@ namespace ersatz
       });
     }
 
+    [[noreturn]] void
+    refuse_shape(const char *name, const View &view, std::size_t n_rows, std::size_t n_columns)
+    {
+      throw ExcInvalidInput(fmt::format("The memory for the {} is {} x {}. Give {} x {}.", name,
+                                        view.n_rows, view.n_columns, n_rows, n_columns));
+    }
+
     void
-    check_shape(const char *name, View view, std::size_t n_rows, std::size_t n_columns)
+    check_shape(const char *name, const View &view, std::size_t n_rows, std::size_t n_columns)
     {
       if (view.data != nullptr && (view.n_rows < n_rows || view.n_columns != n_columns))
-        throw ExcInvalidInput(fmt::format("The memory for the {} is {} x {}. Give {} x {}.", name,
-                                          view.n_rows, view.n_columns, n_rows, n_columns));
+        refuse_shape(name, view, n_rows, n_columns);
     }
 
     void
@@ -124,6 +130,8 @@ namespace ersatz
       });
       return reach;
     }
+
+    const PointShortcut shortcut{*this};
 
     mutable std::once_flag reach_is_known;
     mutable double         reach = 0;
@@ -235,6 +243,8 @@ namespace ersatz
       return;
     const Request request{*implementation, points, answers, options};
     check_request(*this, request);
+    if (method == Method::reduced && implementation->shortcut.answer(request))
+      return;
 
     const bool in_stages = options.tolerance && has(Method::network) && has(Method::reduced) &&
                            (options.method ? method == Method::network

@@ -38,9 +38,9 @@ namespace ersatz
     , points(gather_points())
     , table(evaluate_block(model.table, points, workspace))
   {
-    const PerLane<bool> inside = model.contains(points);
     for (std::size_t lane = 0; lane < rows.size; ++lane)
-      if (!inside[lane] || !(model.admissibility(table, lane) > 0))
+      if (!model.contains(request.points, rows.rows[lane]) ||
+          !(model.admissibility(table, lane) > 0))
         check_point(lane);
     find_coefficients();
 
@@ -215,9 +215,8 @@ namespace ersatz
         model.outputs->estimate(output, state, field_errors.data(), result);
 
         // The sites were chosen inside the ranges. Outside, a maximum can be anywhere.
-        const PerLane<bool> inside = model.contains(points);
         for (std::size_t lane = 0; lane < workspace.width; ++lane)
-          if (!inside[lane] && definition.kind == Kind::maximum)
+          if (definition.kind == Kind::maximum && !model.contains(points.transposed(), lane))
             result[lane] = infinity;
       }
     else

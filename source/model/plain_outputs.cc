@@ -1,7 +1,6 @@
 #include "model/plain_outputs.h"
 
 #include "model/output_evaluator.h"
-#include "reduced/block_algebra.h"
 
 #include <algorithm>
 #include <cmath>
@@ -22,9 +21,8 @@ namespace ersatz
   } // namespace
 
   PlainOutputs::PlainOutputs(const ModelContents &contents)
-    : functionals(0, contents.lifting_coefficients.size() + contents.basis_size)
-    , bound_weights(0, 3)
   {
+    Matrix rows(0, contents.lifting_coefficients.size() + contents.basis_size), weights(0, 3);
     const OutputSensitivity none;
     for (std::size_t i = 0; i < contents.outputs.size(); ++i)
       {
@@ -35,20 +33,24 @@ namespace ersatz
             others.push_back(i);
             continue;
           }
-        functionals.resize_rows(i + 1);
-        bound_weights.resize_rows(i + 1);
-        constants.resize(i + 1);
-        bound_weights(i, 0) = sensitivity.dual_norm.value();
-        bound_weights(i, 1) = sensitivity.rounding.value();
+        rows.resize_rows(i + 1);
+        weights.resize_rows(i + 1);
+        weights(i, 0)   = sensitivity.dual_norm.value();
+        weights(i, 1)   = sensitivity.rounding.value();
+        double constant = 0;
         for (const QuantityTerm &term : contents.outputs[i].quantities[0])
           {
             const double factor = term.coefficient.value();
             for (std::size_t m = 0; m < term.functional.size(); ++m)
-              functionals(i, m) += factor * term.functional[m];
-            constants[i] += factor * term.constant;
-            bound_weights(i, 2) += constant_rounding * std::abs(factor * term.constant);
+              rows(i, m) += factor * term.functional[m];
+            constant += factor * term.constant;
+            weights(i, 2) += constant_rounding * std::abs(factor * term.constant);
           }
+        if (constant != 0)
+          constants.emplace_back(i, constant);
       }
+    functionals   = PanelMatrix(rows);
+    bound_weights = PanelMatrix(weights);
   }
 
   bool
@@ -60,13 +62,10 @@ namespace ersatz
   void
   PlainOutputs::evaluate(const ConstView &coefficients, const View &values) const
   {
-    if (constants.empty())
-      return;
-    multiply_block(functionals, coefficients, values);
-    for (std::size_t i = 0; i < constants.size(); ++i)
-      if (const double constant = constants[i]; constant != 0)
-        std::for_each(&values(i, 0), &values(i, 0) + values.n_columns,
-                      [&](double &value) { value += constant; });
+    functionals.multiply(coefficients, values);
+    for (const auto &[output, constant] : constants)
+      for (std::size_t lane = 0; lane < values.n_columns; ++lane)
+        values(output, lane) += constant;
   }
 
   void
@@ -74,7 +73,7 @@ namespace ersatz
                       const double      *field_errors,
                       const View        &bounds) const
   {
-    if (constants.empty())
+    if (others.size() == bounds.n_rows)
       return;
     Workspace  memory(bounds.n_columns);
     const View factors = memory.block(3);
@@ -84,12 +83,12 @@ namespace ersatz
         factors(1, lane) = certificates[lane].size;
         factors(2, lane) = 1;
       }
-    multiply_block(bound_weights, factors, bounds);
+    bound_weights.multiply(factors, bounds);
   }
 
   ConstView
   PlainOutputs::functional(std::size_t output) const
   {
-    return functionals.view().rows(output, 1);
+    return functionals.row(output);
   }
 } // namespace ersatz

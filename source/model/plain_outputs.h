@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reduced/panel_matrix.h"
 #include "reduced/workspace.h"
 
 #include <ersatz/model/model_contents.h>
@@ -34,10 +35,12 @@ namespace ersatz
 
   private:
     /// A row for each output up to the last plain one.
-    Matrix functionals;
-    Vector constants;
+    PanelMatrix functionals;
+
+    /// The outputs that have a constant, and its value.
+    std::vector<std::pair<std::size_t, double>> constants;
 
     /// What the error's X-norm, the certificate's size and 1 are multiplied by in each bound.
-    Matrix bound_weights;
+    PanelMatrix bound_weights;
   };
 } // namespace ersatz

@@ -138,16 +138,13 @@ namespace ersatz
       estimates = FormulaProgram(estimate_formulas(*contents.estimates, contents.space.size()));
   }
 
-  PerLane<bool>
-  PreparedModel::contains(const ConstView &points) const
+  bool
+  PreparedModel::contains(const ConstView &points, std::size_t row) const
   {
-    PerLane<bool> inside;
-    inside.fill(true);
-    const double *values = points.data;
-    for (const Parameter &parameter : contents.space.parameters())
-      for (std::size_t lane = 0; lane < points.n_columns; ++lane, ++values)
-        if (!(*values >= parameter.lower && *values <= parameter.upper))
-          inside[lane] = false;
-    return inside;
+    const Parameter *parameters = contents.space.parameters().data();
+    for (std::size_t j = 0; j < points.n_columns; ++j)
+      if (!(points(row, j) >= parameters[j].lower && points(row, j) <= parameters[j].upper))
+        return false;
+    return true;
   }
 } // namespace ersatz

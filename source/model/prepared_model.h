@@ -14,9 +14,9 @@ namespace ersatz
     /// @throws ExcInvalidInput if the parts do not fit together.
     explicit PreparedModel(ModelContents parts);
 
-    /// For each lane of a block of @p points, whether it is in the box.
-    [[nodiscard]] PerLane<bool>
-    contains(const ConstView &points) const;
+    /// Whether one @p row of @p points is in the box.
+    [[nodiscard]] bool
+    contains(const ConstView &points, std::size_t row) const;
 
     const ModelContents      contents;
     std::vector<std::string> output_names;

@@ -13,23 +13,12 @@ namespace ersatz::neural
     return view();
   }
 
-  Floats
-  Buffer::view()
-  {
-    return {reinterpret_cast<float *>(lines.data()), height, width};
-  }
-
-  ConstFloats
-  Buffer::view() const
-  {
-    return {reinterpret_cast<const float *>(lines.data()), height, width};
-  }
-
   void
   PackedMatrix::pack(ConstFloats matrix)
   {
-    height = matrix.n_rows;
-    width  = matrix.n_columns;
+    height     = matrix.n_rows;
+    width      = matrix.n_columns;
+    has_halves = false;
 
     const std::size_t n_panels = (width + panel_width - 1) / panel_width;
     float            *target   = panels.reshape(n_panels * height, panel_width).data;
@@ -52,6 +41,15 @@ namespace ersatz::neural
       }
   }
 
+  void
+  PackedMatrix::try_halves()
+  {
+    const ConstFloats all    = panels.view();
+    float *const      memory = halves.reshape(all.n_rows, panel_width / 2).data;
+    has_halves               = convert_to_halves(all.n_rows * panel_width, all.data,
+                                                 reinterpret_cast<std::uint16_t *>(memory));
+  }
+
   std::size_t
   PackedMatrix::n_rows() const
   {
@@ -62,12 +60,6 @@ namespace ersatz::neural
   PackedMatrix::n_columns() const
   {
     return width;
-  }
-
-  const float *
-  PackedMatrix::panel(std::size_t column) const
-  {
-    return panels.view().data + column * height;
   }
 
   void

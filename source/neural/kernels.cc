@@ -28,10 +28,26 @@ namespace ersatz::neural::HWY_NAMESPACE
   constexpr std::size_t tile_height    = 6;
   constexpr std::size_t n_tile_vectors = (n_lanes == 16 || HWY_ARCH_ARM_A64) ? 4 : 2;
 
+  /// The other targets have no instruction that widens half precision.
+  constexpr bool reads_halves = n_lanes > 4 || HWY_ARCH_ARM_A64;
+
+  HWY_INLINE Lanes
+  load_weights(const float *weights)
+  {
+    return hn::Load(Tag(), weights);
+  }
+
+  HWY_INLINE Lanes
+  load_weights(const std::uint16_t *weights)
+  {
+    const auto bits = hn::Load(hn::Rebind<std::uint16_t, Tag>(), weights);
+    return hn::PromoteTo(Tag(), hn::BitCast(hn::Rebind<hwy::float16_t, Tag>(), bits));
+  }
+
   /// The product of the first rows of @p a with the first vectors of a panel.
-  template <std::size_t n_rows, std::size_t n_vectors>
+  template <std::size_t n_rows, std::size_t n_vectors, typename Weight>
   HWY_INLINE void
-  multiply_tile(ConstFloats a, const float *panel, Floats c, Start start)
+  multiply_tile(const ConstFloats &a, const Weight *panel, const Floats &c, Start start)
   {
     const Tag tag;
     Lanes     sums[n_rows][n_vectors];
@@ -39,7 +55,7 @@ namespace ersatz::neural::HWY_NAMESPACE
       ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
         sums[i][j] = start == Start::zero ? hn::Zero(tag)
                      : start == Start::biases
-                       ? hn::Load(tag, panel + a.n_columns * panel_width + j * n_lanes)
+                       ? load_weights(panel + a.n_columns * panel_width + j * n_lanes)
                        : hn::LoadU(tag, c.data + i * c.row_stride + j * n_lanes);
 
     const float *column = a.data;
@@ -47,7 +63,7 @@ namespace ersatz::neural::HWY_NAMESPACE
       {
         Lanes right[n_vectors];
         ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n_vectors; ++j)
-          right[j] = hn::Load(tag, panel + j * n_lanes);
+          right[j] = load_weights(panel + j * n_lanes);
         ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < n_rows; ++i)
           {
             const Lanes left = hn::Set(tag, column[i * a.row_stride]);
@@ -62,32 +78,40 @@ namespace ersatz::neural::HWY_NAMESPACE
   }
 
   /// The first @p n_rows rows of @p c, which may end within the last vector.
-  template <std::size_t n_rows, std::size_t n_vectors>
+  template <std::size_t n_rows, std::size_t n_vectors, typename Weight>
   HWY_NOINLINE void
-  multiply_rows(const ConstFloats &a, const float *panel, const Floats &c, Start start)
+  multiply_rows(const ConstFloats &a, const Weight *panel, const Floats &c, Start start)
   {
     constexpr std::size_t width = n_vectors * n_lanes;
     if (c.n_columns == width)
       return multiply_tile<n_rows, n_vectors>(a, panel, c, start);
 
-    float padded[n_rows * width] = {};
+    float padded[n_rows * width];
     for (std::size_t i = 0; i < n_rows && start == Start::result; ++i)
-      std::copy_n(&c(i, 0), c.n_columns, padded + i * width);
+      std::fill_n(std::copy_n(&c(i, 0), c.n_columns, padded + i * width), width - c.n_columns, 0.F);
     multiply_rows<n_rows, n_vectors>(a, panel, {padded, n_rows, width}, start);
     for (std::size_t i = 0; i < n_rows; ++i)
       std::copy_n(padded + i * width, c.n_columns, &c(i, 0));
   }
 
-  /// All rows of the few columns of @p c, with as few vectors as hold them.
+  /// All rows of @p c, the product's few columns from @p first on, with as few vectors as hold
+  /// them.
   template <std::size_t n_vectors>
   void
-  multiply_strip(ConstFloats a, const float *panel, Floats c, Start start)
+  multiply_strip(
+    const ConstFloats &a, const PackedMatrix &b, std::size_t first, const Floats &c, Start start)
   {
     if constexpr (n_vectors > 1)
       if (c.n_columns <= (n_vectors - 1) * n_lanes)
-        return multiply_strip<n_vectors - 1>(a, panel, c, start);
+        return multiply_strip<n_vectors - 1>(a, b, first, c, start);
 
-    std::size_t i = 0;
+    const std::size_t within = first % panel_width;
+    if constexpr (reads_halves)
+      if (const std::uint16_t *halves = b.half_panel(first - within); halves && c.n_rows == 1)
+        return multiply_rows<1, n_vectors>(a, halves + within, c, start);
+
+    const float *const panel = b.panel(first - within) + within;
+    std::size_t        i     = 0;
     for (; i + tile_height <= c.n_rows; i += tile_height)
       multiply_rows<tile_height, n_vectors>(a.rows(i, tile_height), panel, c.rows(i, tile_height),
                                             start);
@@ -98,16 +122,39 @@ namespace ersatz::neural::HWY_NAMESPACE
   }
 
   void
-  multiply_packed(ConstFloats a, const PackedMatrix &b, Floats c, Start start)
+  multiply_packed(const ConstFloats &a, const PackedMatrix &b, const Floats &c, Start start)
   {
     constexpr std::size_t strip_width = n_tile_vectors * n_lanes;
     for (std::size_t first = 0; first < c.n_columns; first += strip_width)
-      {
-        const std::size_t within = first % panel_width;
-        multiply_strip<n_tile_vectors>(a, b.panel(first - within) + within,
-                                       c.columns(first, std::min(strip_width, c.n_columns - first)),
-                                       start);
-      }
+      multiply_strip<n_tile_vectors>(
+        a, b, first, c.columns(first, std::min(strip_width, c.n_columns - first)), start);
+  }
+
+  /// The number nearest to @p x that half precision holds, and its @p bits.
+  HWY_INLINE float
+  nearest_half(float x, std::uint16_t &bits)
+  {
+    using One       = hn::CappedTag<float, 1>;
+    const auto half = hn::DemoteTo(hn::Rebind<hwy::float16_t, One>(), hn::Set(One(), x));
+    bits            = hn::GetLane(hn::BitCast(hn::Rebind<std::uint16_t, One>(), half));
+    return hn::GetLane(hn::PromoteTo(One(), half));
+  }
+
+  void
+  round_entries(std::size_t size, float *x)
+  {
+    std::uint16_t bits = 0;
+    for (std::size_t i = 0; i < size; ++i)
+      x[i] = nearest_half(x[i], bits);
+  }
+
+  bool
+  convert_entries(std::size_t size, const float *x, std::uint16_t *halves)
+  {
+    for (std::size_t i = 0; i < size; ++i)
+      if (nearest_half(x[i], halves[i]) != x[i])
+        return false;
+    return true;
   }
 
   HWY_INLINE Lanes
@@ -252,6 +299,8 @@ HWY_AFTER_NAMESPACE();
 namespace ersatz::neural
 {
   HWY_EXPORT(multiply_packed);
+  HWY_EXPORT(round_entries);
+  HWY_EXPORT(convert_entries);
   HWY_EXPORT(activate_units);
   HWY_EXPORT(adam_entries);
   HWY_EXPORT(combine_entries);
@@ -259,9 +308,21 @@ namespace ersatz::neural
   HWY_EXPORT(dot_entries);
 
   void
-  multiply_tiled(ConstFloats a, const PackedMatrix &b, Floats c, Start start)
+  multiply_tiled(const ConstFloats &a, const PackedMatrix &b, const Floats &c, Start start)
   {
     HWY_DYNAMIC_DISPATCH(multiply_packed)(a, b, c, start);
+  }
+
+  void
+  round_to_halves(std::size_t size, float *x)
+  {
+    HWY_DYNAMIC_DISPATCH(round_entries)(size, x);
+  }
+
+  bool
+  convert_to_halves(std::size_t size, const float *x, std::uint16_t *halves)
+  {
+    return HWY_DYNAMIC_DISPATCH(convert_entries)(size, x, halves);
   }
 
   void

@@ -3,6 +3,8 @@
 #include <ersatz/base/matrix.h>
 #include <ersatz/neural/training_options.h>
 
+#include <cstdint>
+
 namespace ersatz::neural
 {
   using FloatMatrix = BasicMatrix<float>;
@@ -18,9 +20,16 @@ namespace ersatz::neural
     reshape(std::size_t n_rows, std::size_t n_columns);
 
     [[nodiscard]] Floats
-    view();
+    view()
+    {
+      return {reinterpret_cast<float *>(lines.data()), height, width};
+    }
+
     [[nodiscard]] ConstFloats
-    view() const;
+    view() const
+    {
+      return {reinterpret_cast<const float *>(lines.data()), height, width};
+    }
 
   private:
     struct alignas(64) Line
@@ -43,6 +52,11 @@ namespace ersatz::neural
     void
     pack(ConstFloats matrix);
 
+    /// After pack(): keeps a copy in half precision too, if that loses nothing. A product with one
+    /// row then reads half the bytes, and gives the same bits.
+    void
+    try_halves();
+
     [[nodiscard]] std::size_t
     n_rows() const;
     [[nodiscard]] std::size_t
@@ -50,12 +64,26 @@ namespace ersatz::neural
 
     /// The panel that starts at @p column, padded with zeros.
     [[nodiscard]] const float *
-    panel(std::size_t column) const;
+    panel(std::size_t column) const
+    {
+      return panels.view().data + column * height;
+    }
+
+    /// The same of the copy in half precision, or null.
+    [[nodiscard]] const std::uint16_t *
+    half_panel(std::size_t column) const
+    {
+      return has_halves
+               ? reinterpret_cast<const std::uint16_t *>(halves.view().data) + column * height
+               : nullptr;
+    }
 
   private:
     Buffer      panels;
-    std::size_t height = 0;
-    std::size_t width  = 0;
+    Buffer      halves;
+    bool        has_halves = false;
+    std::size_t height     = 0;
+    std::size_t width      = 0;
   };
 
   /// What a product is added to.
@@ -71,11 +99,22 @@ namespace ersatz::neural
   /// c = start + a b. @p a has any strides; @p c has a column stride of 1. Each entry is summed in
   /// one order, so that a row's result does not depend on the rows around it.
   void
-  multiply_tiled(ConstFloats a, const PackedMatrix &b, Floats c, Start start = Start::zero);
+  multiply_tiled(const ConstFloats  &a,
+                 const PackedMatrix &b,
+                 const Floats       &c,
+                 Start               start = Start::zero);
 
   /// The same for a right factor that is used once.
   void
   multiply_tiled(ConstFloats a, ConstFloats b, Floats c, Start start = Start::zero);
+
+  /// Rounds each entry of @p x to a number that half precision holds, or to infinity.
+  void
+  round_to_halves(std::size_t size, float *x);
+
+  /// @return False at the first entry of @p x that half precision does not hold.
+  [[nodiscard]] bool
+  convert_to_halves(std::size_t size, const float *x, std::uint16_t *halves);
 
   /// The arrays of activate(), each of `size` entries and in a Buffer.
   struct Units

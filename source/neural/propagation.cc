@@ -28,6 +28,7 @@ namespace ersatz::neural
   {
     const auto pack_sum = [](ConstFloats matrix, Sum &sum) {
       sum.weights.pack(matrix);
+      sum.weights.try_halves();
       sum.transposed.pack(matrix.rows(0, matrix.n_rows - 1).transposed());
     };
     packed.resize(layers.size());

@@ -3,7 +3,7 @@
 #include <ersatz/parameters/sampling.h>
 
 #include "neural/directions.h"
-#include "neural/learner.h"
+#include "neural/half_precision.h"
 #include "neural/plan.h"
 
 #include <fmt/core.h>
@@ -135,6 +135,8 @@ namespace ersatz
           throw ExcSolverFailure("Training gave no network with a finite error. Lower the learning "
                                  "rate, or leave it at its default.");
 
+        result.validation_error =
+          round_if_harmless(best, result.validation_error, learner, validation);
         result.network = make_surrogate(std::move(best));
         return std::move(result);
       }

@@ -141,6 +141,10 @@ namespace ersatz::internal::HWY_NAMESPACE
             const std::size_t k = picked_operand(O::select, a[i], step.n_operands);
             target[i]           = k > 0 ? tile.values(tile.tape.operand(step, k))[i] : not_a_number;
           }
+      else if (step.operation == O::log)
+        // Every input of a network may need one.
+        for (std::size_t i = 0; i < n_rows; ++i)
+          target[i] = compute(O::log, a[i], 0);
       else if (!run_in_lanes<O::multiply, O::add, O::subtract, O::divide, O::negate, O::sqrt,
                              O::abs, O::floor, O::min, O::max, O::less, O::less_equal,
                              O::logical_and, O::logical_or>(step.operation, a, b, n_rows, target))
@@ -155,8 +159,11 @@ namespace ersatz::internal::HWY_NAMESPACE
                  double       *target,
                  std::size_t   target_stride)
     {
-      for (std::size_t i = 0; i < count; ++i)
-        target[i * target_stride] = source[i * source_stride];
+      if (source_stride == 1 && target_stride == 1)
+        std::copy_n(source, count, target);
+      else
+        for (std::size_t i = 0; i < count; ++i)
+          target[i * target_stride] = source[i * source_stride];
     }
 
     void

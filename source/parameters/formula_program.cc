@@ -52,12 +52,6 @@ namespace ersatz
       return numbers.data();
     }
 
-    bool
-    picks_an_operand(const Tape::Step &step)
-    {
-      return step.operation == Operation::choose || step.operation == Operation::select;
-    }
-
     [[noreturn]] void
     refuse_shapes(const Tape &tape)
     {
@@ -68,35 +62,15 @@ namespace ersatz
     }
 
     void
-    check_shapes(const Tape &tape,
-                 std::size_t n_parameters,
-                 std::size_t n_positions,
-                 std::size_t n_rows,
-                 ConstView   results)
+    check_shapes(const Tape      &tape,
+                 std::size_t      n_parameters,
+                 std::size_t      n_positions,
+                 std::size_t      n_rows,
+                 const ConstView &results)
     {
       if (n_rows > 0 && (n_parameters < tape.n_parameters || n_positions < tape.n_positions ||
                          results.n_columns < tape.results.size() || results.n_rows < n_rows))
         refuse_shapes(tape);
-    }
-
-    /// Sets the @p values of the steps that do not depend on position, at one row of @p points.
-    void
-    run_point(const Tape &tape, const ConstView &points, std::size_t row, double *values)
-    {
-      std::copy(tape.constants.begin(), tape.constants.end(), values);
-      for (std::size_t s = tape.constants.size(); s < tape.first_position_step; ++s)
-        {
-          const Tape::Step &step = tape.steps[s];
-          if (step.operation == Operation::parameter)
-            values[s] = points(row, step.a);
-          else if (!picks_an_operand(step))
-            values[s] = internal::compute(step.operation, values[step.a], values[step.b]);
-          else if (const std::size_t k =
-                     internal::picked_operand(step.operation, values[step.a], step.n_operands))
-            values[s] = values[tape.operand(step, k)];
-          else
-            values[s] = internal::not_a_number;
-        }
     }
 
     /// Hands the adjoint of step @p s on to its operands.
@@ -104,7 +78,7 @@ namespace ersatz
     pull_back_step(const Tape &tape, std::size_t s, const double *values, double *adjoints)
     {
       const Tape::Step &step = tape.steps[s];
-      if (picks_an_operand(step))
+      if (step.picks_an_operand())
         {
           if (const std::size_t k =
                 internal::picked_operand(step.operation, values[step.a], step.n_operands))
@@ -167,7 +141,7 @@ namespace ersatz
     double *const values = workspace(tape.steps.size());
     for (std::size_t i = 0; i < points.n_rows; ++i)
       {
-        run_point(tape, points, i, values);
+        tape.run_point(points, i, values);
         for (std::size_t k = 0; k < tape.results.size(); ++k)
           results(i, k) = values[tape.results[k]];
       }
@@ -181,7 +155,7 @@ namespace ersatz
       return;
     check_shapes(tape, point.size(), positions.n_columns, positions.n_rows, results);
     double *const values = workspace(tape.first_position_step);
-    run_point(tape, as_row(point), 0, values);
+    tape.run_point(as_row(point), 0, values);
     if (tape.n_positions > 0)
       return internal::run_batch(tape, code->plan, values, positions, results);
 
@@ -199,7 +173,7 @@ namespace ersatz
     double *const adjoints = values + tape.steps.size();
     for (std::size_t i = 0; i < points.n_rows; ++i)
       {
-        run_point(tape, points, i, values);
+        tape.run_point(points, i, values);
         std::fill_n(adjoints, tape.steps.size(), 0.);
         for (std::size_t k = 0; k < tape.results.size(); ++k)
           adjoints[tape.results[k]] += weights(i, k);

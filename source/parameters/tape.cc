@@ -1,5 +1,6 @@
 #include "parameters/tape.h"
 
+#include "parameters/operations.h"
 #include "parameters/traversal.h"
 
 #include <algorithm>
@@ -47,5 +48,24 @@ namespace ersatz::internal
       }
     for (const Formula &formula : formulas)
       results.push_back(step_of.at(formula));
+  }
+
+  void
+  Tape::run_point(const ConstView &points, std::size_t row, double *values) const
+  {
+    std::copy(constants.begin(), constants.end(), values);
+    for (std::size_t s = constants.size(); s < first_position_step; ++s)
+      {
+        const Step &step = steps[s];
+        if (step.operation == Operation::parameter)
+          values[s] = points(row, step.a);
+        else if (!step.picks_an_operand())
+          values[s] = compute(step.operation, values[step.a], values[step.b]);
+        else if (const std::size_t k =
+                   picked_operand(step.operation, values[step.a], step.n_operands))
+          values[s] = values[operand(step, k)];
+        else
+          values[s] = not_a_number;
+      }
   }
 } // namespace ersatz::internal

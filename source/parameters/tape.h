@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/base/matrix.h>
 #include <ersatz/parameters/formula.h>
 
 namespace ersatz::internal
@@ -20,6 +21,12 @@ namespace ersatz::internal
 
       /// Where the list of all its operands starts.
       std::uint32_t offset;
+
+      [[nodiscard]] bool
+      picks_an_operand() const
+      {
+        return operation == Operation::choose || operation == Operation::select;
+      }
     };
 
     explicit Tape(const std::vector<Formula> &formulas);
@@ -30,6 +37,10 @@ namespace ersatz::internal
     {
       return operands[step.offset + k];
     }
+
+    /// Sets the @p values of the steps that do not depend on position, at one row of @p points.
+    void
+    run_point(const ConstView &points, std::size_t row, double *values) const;
 
     std::vector<Step>          steps;
     std::vector<std::uint32_t> operands;

@@ -2,7 +2,6 @@
 #include "reduced/simd_targets.h"
 
 #include <algorithm>
-#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reduced/block_algebra.cc"
@@ -77,10 +76,10 @@ namespace ersatz::HWY_NAMESPACE
         multiply_tile<1, 1>(scalar_tag, a, b.columns(first, 1), c.columns(first, 1), false);
   }
 
-  /// y(j, i) += x_j . a_i for R rows of a and C rows of x, all contiguous.
+  /// y(j, i) = x_j . a_i, or +=, for R rows of a and C rows of x, all contiguous.
   template <std::size_t R, std::size_t C>
   HWY_INLINE void
-  dot_tile(const ConstView &a, const ConstView &x, const View &y)
+  dot_tile(const ConstView &a, const ConstView &x, const View &y, bool accumulate)
   {
     const std::size_t      n_whole = a.n_columns - a.n_columns % lanes;
     hn::Vec<decltype(tag)> sums[R][C];
@@ -98,25 +97,37 @@ namespace ersatz::HWY_NAMESPACE
           double total = hn::GetLane(hn::SumOfLanes(tag, sums[i][j]));
           for (std::size_t k = n_whole; k < a.n_columns; ++k)
             total += a(i, k) * x(j, k);
-          y(j, i) += total;
+          y(j, i) = accumulate ? y(j, i) + total : total;
         }
   }
 
-  /// y += x a^T from row @p first of a on: R of its rows at a time and then fewer, with C of x's.
+  /// y = x a^T, or +=, from row @p first of a on: R of its rows at a time and then fewer, with C of
+  /// x's.
   template <std::size_t R, std::size_t C>
   void
-  dot_rows(const ConstView &a, const ConstView &x, const View &y, std::size_t first = 0)
+  dot_rows(
+    const ConstView &a, const ConstView &x, const View &y, bool accumulate, std::size_t first = 0)
   {
     for (; first + R <= a.n_rows; first += R)
       {
         std::size_t j = 0;
         for (; j + C <= x.n_rows; j += C)
-          dot_tile<R, C>(a.rows(first, R), x.rows(j, C), y.rows(j, C).columns(first, R));
+          dot_tile<R, C>(a.rows(first, R), x.rows(j, C), y.rows(j, C).columns(first, R),
+                         accumulate);
         for (; C > 1 && j < x.n_rows; ++j)
-          dot_tile<R, 1>(a.rows(first, R), x.rows(j, 1), y.rows(j, 1).columns(first, R));
+          dot_tile<R, 1>(a.rows(first, R), x.rows(j, 1), y.rows(j, 1).columns(first, R),
+                         accumulate);
       }
     if constexpr (R > 1)
-      dot_rows<R / 2, C>(a, x, y, first);
+      dot_rows<R / 2, C>(a, x, y, accumulate, first);
+  }
+
+  /// y = a x, number by number: a vector load would wait for the stores that have just made x.
+  HWY_INLINE void
+  multiply_short_rows(const ConstView &a, const double *x, double *y)
+  {
+    for (std::size_t i = 0; i < a.n_rows; ++i)
+      multiply_tile<1, 1>(scalar_tag, a.rows(i, 1), {x, a.n_columns, 1}, {y + i, 1, 1}, false);
   }
 
   void
@@ -129,14 +140,10 @@ namespace ersatz::HWY_NAMESPACE
       for (std::size_t k = 0; k < length; k += piece_length)
         multiply_lanes<tile_rows>(matrix.columns(k, std::min(piece_length, length - k)),
                                   block.rows(k, block.n_rows - k), result, k > 0);
-    else if (matrix.column_stride == 1 && length < lanes)
-      for (std::size_t i = 0; i < matrix.n_rows; ++i)
-        result.data[i] = std::inner_product(block.data, block.data + length, &matrix(i, 0), 0.0);
+    else if (matrix.column_stride == 1 && length < 2 * lanes)
+      multiply_short_rows(matrix, block.data, result.data);
     else if (matrix.column_stride == 1)
-      {
-        std::fill_n(result.data, matrix.n_rows, 0.0);
-        dot_rows<8, 1>(matrix, {block.data, 1, length}, {result.data, 1, matrix.n_rows});
-      }
+      dot_rows<8, 1>(matrix, {block.data, 1, length}, {result.data, 1, matrix.n_rows}, false);
     else
       multiply_row<8>({block.data, 1, length}, matrix.transposed(),
                       {result.data, 1, matrix.n_rows});
@@ -148,7 +155,7 @@ namespace ersatz::HWY_NAMESPACE
     for (std::size_t k = 0; k < few.n_columns; k += piece_length)
       {
         const std::size_t length = std::min(piece_length, few.n_columns - k);
-        dot_rows<4, tile_rows / 2>(many.columns(k, length), few.columns(k, length), result);
+        dot_rows<4, tile_rows / 2>(many.columns(k, length), few.columns(k, length), result, true);
       }
   }
 

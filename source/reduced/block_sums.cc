@@ -92,11 +92,19 @@ namespace ersatz::HWY_NAMESPACE
   double
   sum_one_lane(const double *a, const double *b, std::size_t n_rows)
   {
-    auto        sums = hn::Zero(tag);
-    std::size_t k    = 0;
-    for (; k + lanes <= n_rows; k += lanes)
-      sums = add_summand<summand>(hn::LoadU(tag, a + k), hn::LoadU(tag, b + k), sums);
-    auto sum = hn::Set(scalar_tag, hn::GetLane(hn::SumOfLanes(tag, sums)));
+    auto        sum = hn::Zero(scalar_tag);
+    std::size_t k   = 0;
+    if (n_rows >= 2 * lanes)
+      {
+        auto even = hn::Zero(tag), odd = even;
+        for (; k + 2 * lanes <= n_rows; k += 2 * lanes)
+          {
+            even = add_summand<summand>(hn::LoadU(tag, a + k), hn::LoadU(tag, b + k), even);
+            odd = add_summand<summand>(hn::LoadU(tag, a + k + lanes), hn::LoadU(tag, b + k + lanes),
+                                       odd);
+          }
+        sum = hn::Set(scalar_tag, hn::GetLane(hn::SumOfLanes(tag, hn::Add(even, odd))));
+      }
     for (; k < n_rows; ++k)
       sum = add_summand<summand>(hn::Set(scalar_tag, a[k]), hn::Set(scalar_tag, b[k]), sum);
     return hn::GetLane(sum);

@@ -34,6 +34,9 @@ namespace ersatz
     hwy::AlignedFreeUniquePtr<Number[]> entries;
   };
 
+  /// Up to this size, the tiles of the Cholesky kernel cost one point more than its arithmetic.
+  inline constexpr std::size_t largest_small_size = 12;
+
   /// Solves with sum_q theta_q A_q in each lane of a block, by Cholesky factorisation. A lane whose
   /// matrix is not positive definite gets NaN.
   template <typename Number>
@@ -49,6 +52,12 @@ namespace ersatz
     /// Replaces the leading rows of @p sides by the solution, and any others by zero.
     void
     solve(const View &sides);
+
+    [[nodiscard]] bool
+    is_small(std::size_t width) const
+    {
+      return width == 1 && size <= largest_small_size;
+    }
 
     const PackedOperator<Number> &packed;
     ConstView                     theta;

@@ -1,5 +1,6 @@
 #include "reduced/cholesky.h"
 #include "reduced/simd_targets.h"
+#include "reduced/small_solve.h"
 
 #include <algorithm>
 
@@ -359,10 +360,12 @@ namespace ersatz
   void
   BlockSolver<Number>::solve(const View &sides)
   {
-    if constexpr (std::is_same_v<Number, double>)
-      HWY_DYNAMIC_DISPATCH(solve_in_double)(*this, sides);
-    else
+    if constexpr (std::is_same_v<Number, float>)
       HWY_DYNAMIC_DISPATCH(solve_in_single)(*this, sides);
+    else if (is_small(sides.n_columns))
+      solve_small(packed, theta.data, size, sides.data);
+    else
+      HWY_DYNAMIC_DISPATCH(solve_in_double)(*this, sides);
     factored = true;
     std::fill(sides.data + size * sides.n_columns, sides.data + sides.n_rows * sides.n_columns,
               0.0);

@@ -34,6 +34,7 @@ namespace ersatz
     , n_liftings(lifting_coefficients.size())
     , basis_size(projected.terms.n_rows() - n_liftings)
     , terms(projected.terms.view().columns(0, n_loads + n_terms * (n_liftings + basis_size)))
+    , load_terms(terms.rows(n_liftings, basis_size).columns(0, n_loads + n_liftings * n_terms))
     , data(joined(projected.load_coefficients, lifting_coefficients))
     , packed(basis_terms(), n_terms)
     , sizes(lifting_sizes)
@@ -77,9 +78,7 @@ namespace ersatz
   void
   ProblemBlock::assemble_load(const View &load) const
   {
-    multiply_block(problem.terms.rows(problem.n_liftings, problem.basis_size)
-                     .columns(0, problem.n_loads + problem.n_liftings * problem.n_terms),
-                   products, load);
+    multiply_block(problem.load_terms, products, load);
   }
 
   void

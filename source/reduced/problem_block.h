@@ -26,6 +26,9 @@ namespace ersatz
     const std::size_t     basis_size;
     const ConstView       terms;
 
+    /// The part of the terms that takes the loads' and liftings' products to the right-hand side.
+    const ConstView load_terms;
+
     /// The loads' coefficients, then the liftings'.
     const FormulaProgram         data;
     const PackedOperator<double> packed;

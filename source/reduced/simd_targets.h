@@ -5,4 +5,4 @@
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 // A tile's accumulators stay in registers only if the loops over them are unrolled.
-#define ERSATZ_UNROLLED_FOR _Pragma("GCC unroll 8") for
+#define ERSATZ_UNROLLED_FOR _Pragma("GCC unroll 16") for

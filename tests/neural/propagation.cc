@@ -167,6 +167,29 @@ TEST_P(Kernels, ProductIsRightForEveryShapeStrideAndStart)
     }
 }
 
+TEST_P(Kernels, WeightsInHalfPrecisionGiveOneRowTheSameBits)
+{
+  std::mt19937      engine(4);
+  const FloatMatrix rows = random_matrix(2, 30, engine), exact = random_matrix(31, 150, engine);
+  FloatMatrix       weights = exact;
+  round_to_halves(weights.size(), weights.data());
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    ASSERT_NEAR(weights.data()[i], exact.data()[i], 1e-3 * std::abs(exact.data()[i]) + 0x1p-14);
+
+  for (const bool is_half : {true, false})
+    {
+      weights(30, 149) = is_half ? 0.5F : 0.1F;
+      PackedMatrix packed;
+      packed.pack(weights);
+      packed.try_halves();
+      EXPECT_EQ(packed.half_panel(0) != nullptr, is_half);
+      FloatMatrix both(2, 150), alone(1, 150);
+      multiply_tiled(rows, packed, both, Start::biases);
+      multiply_tiled(rows.view().rows(0, 1), packed, alone, Start::biases);
+      EXPECT_TRUE(std::equal(alone.data(), alone.row(1), both.data()));
+    }
+}
+
 TEST_P(Kernels, BackPropagationMatchesCentralDifferences)
 {
   std::mt19937       engine(3);

@@ -1,7 +1,9 @@
 #include "reduced/block_algebra.h"
 #include "reduced/cholesky.h"
+#include "reduced/panel_matrix.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -88,7 +90,7 @@ namespace ersatz::tests
   TEST(Kernels, CholeskySolvesAnyLeadingPartInBothPrecisions)
   {
     for_all_targets_and_widths([](Workspace &workspace) {
-      for (const std::size_t size : {0, 1, 3, 4, 5, 8, 9, 13, 21, 46})
+      for (const std::size_t size : {0, 1, 3, 4, 5, 8, 9, 11, 12, 13, 16, 21, 46})
         for (const std::size_t n_unknowns : {size, size * 2 / 3})
           {
             check_solves<double>(workspace, size, n_unknowns, 1e-13);
@@ -108,6 +110,38 @@ namespace ersatz::tests
     BlockSolver<double>(packed, theta, 6, false, workspace).solve(sides);
     for (std::size_t lane = 0; lane < lane_group; ++lane)
       EXPECT_EQ(std::isnan(sides(0, lane)), lane == 3);
+  }
+
+  TEST(Kernels, AnIndefiniteMatrixGivesOnePointNaN)
+  {
+    for (const std::size_t size : {1, 6, 20})
+      {
+        const PackedOperator<double> packed(random_terms(size, {1}), 1);
+        Workspace                    workspace(1);
+        const View                   sides = workspace.gather(Matrix(1, size, 1.0));
+        const Matrix                 theta(1, 1, -1.0);
+        BlockSolver<double>(packed, theta, size, false, workspace).solve(sides);
+        EXPECT_TRUE(std::isnan(sides(0, 0))) << size;
+      }
+  }
+
+  TEST(Kernels, APanelMatrixKeepsItsRowsAndProducts)
+  {
+    for_all_targets_and_widths([](Workspace &workspace) {
+      for (const std::size_t n_rows : {3, 64, 150})
+        {
+          const Matrix      matrix = random_matrix(n_rows, 19);
+          const PanelMatrix panels(matrix);
+          const View        block    = workspace.gather(random_matrix(workspace.width, 19));
+          const View        result   = workspace.block(n_rows);
+          const Matrix      expected = product(matrix, block);
+          panels.multiply(block, result);
+          for (std::size_t i = 0; i < expected.size(); ++i)
+            ASSERT_NEAR(result.data[i], expected.data()[i], 1e-13);
+          for (std::size_t i = 0; i < n_rows; ++i)
+            ASSERT_EQ(row_of(panels.row(i), 0), row_of(matrix, i));
+        }
+    });
   }
 
   TEST(Kernels, ProductsMatchBlasForAllShapesAndBothOrders)

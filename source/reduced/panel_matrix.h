@@ -1,0 +1,35 @@
+#pragma once
+
+#include <ersatz/base/matrix.h>
+
+#include <hwy/aligned_allocator.h>
+
+namespace ersatz
+{
+  /// A matrix that may have thousands of rows, laid out so that a product with even one lane reads
+  /// it front to back in whole vectors.
+  class PanelMatrix
+  {
+  public:
+    PanelMatrix() = default;
+    explicit PanelMatrix(const ConstView &matrix);
+
+    /// As multiply_block().
+    void
+    multiply(const ConstView &block, const View &result) const;
+
+    [[nodiscard]] ConstView
+    row(std::size_t index) const;
+
+  private:
+    static constexpr std::size_t panel_rows = 64;
+
+    /// The rows from @p first on: a whole panel, column by column; or the rest, row by row.
+    [[nodiscard]] View
+    panel(std::size_t first) const;
+
+    std::size_t                         n_rows    = 0;
+    std::size_t                         n_columns = 0;
+    hwy::AlignedFreeUniquePtr<double[]> entries;
+  };
+} // namespace ersatz
