@@ -1,10 +1,12 @@
 #include "basis/calibration.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/parameters/formula_program.h>
+
+#include "basis/error_shapes.h"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 namespace ersatz
@@ -19,6 +21,11 @@ namespace ersatz
 
     /// Below this, single precision decides the error, and it varies between processors.
     constexpr double rounding = 1e-6;
+
+    /// The share of an output's value that is allowed for its parts in double precision.
+    constexpr double fine_rounding = 1e-12;
+
+    constexpr std::size_t n_max_shaping_snapshots = 2000;
 
     /// How many of @p n_samples may lie above the estimate: the m-th largest covers too little only
     /// if fewer than m samples fell into the worst 1%, which has a binomial probability.
@@ -81,36 +88,138 @@ namespace ersatz
       return in_norm * std::max(1., error / norm * snapshots.norms[row] / within);
     }
 
-    /// The error of an output as a multiple of 1, of the coefficients' norm or of the output's own
-    /// size, whichever gives the smallest estimates.
-    Formula
-    output_estimate(ConstView exact, ConstView predicted, const Matrix &coefficients)
+    /// The network's answers at some snapshots, beside the truth.
+    class Trial
     {
-      const std::size_t n_samples  = exact.n_rows;
-      const Formula     formulas[] = {Formula::position(0),
-                                      Formula::apply(Operation::abs, {Formula::position(1)}), 1};
-      Formula           best;
-      double            smallest = std::numeric_limits<double>::infinity();
-      for (std::size_t choice = 0; choice < 3; ++choice)
+    public:
+      Trial(const Reduction &reduction_, std::size_t first_, std::size_t count)
+        : reduction(reduction_)
+        , first(first_)
+        , points(reduction.snapshots.points.view().rows(first, count))
+        , outputs(count, reduction.model.output_names().size())
+        , coefficients(count, reduction.model.n_coefficients())
+      {
+        AnswerViews answers;
+        answers.outputs      = outputs;
+        answers.coefficients = coefficients;
+        EvaluationOptions options;
+        options.method    = Method::network;
+        options.bounds    = false;
+        options.n_threads = 1;
+        reduction.model.evaluate_into(points, answers, options);
+      }
+
+      /// Those of ErrorShapes, for the field or an @p output.
+      [[nodiscard]] Matrix
+      arguments(std::optional<std::size_t> output = std::nullopt) const
+      {
+        Matrix result(points.n_rows, points.n_columns + 2);
+        for (std::size_t i = 0; i < points.n_rows; ++i)
+          {
+            for (std::size_t j = 0; j < points.n_columns; ++j)
+              result(i, j) = points(i, j);
+            result(i, points.n_columns)     = length(coefficients.row(i), coefficients.n_columns());
+            result(i, points.n_columns + 1) = output ? outputs(i, *output) : 0;
+          }
+        return result;
+      }
+
+      /// The absolute errors of the field in X, with an allowance for rounding.
+      [[nodiscard]] Vector
+      errors_in_norm() const
+      {
+        const Snapshots  &snapshots  = reduction.snapshots;
+        const std::size_t size       = snapshots.coefficients.n_columns();
+        const std::size_t n_liftings = coefficients.n_columns() - size;
+        Vector            errors(points.n_rows);
+        for (std::size_t i = 0; i < errors.size(); ++i)
+          {
+            double square = std::pow(snapshots.remainders[first + i], 2);
+            for (std::size_t k = 0; k < size; ++k)
+              square +=
+                std::pow(snapshots.coefficients(first + i, k) - coefficients(i, n_liftings + k), 2);
+            errors[i] = std::sqrt(square) + rounding * snapshots.norms[first + i];
+          }
+        return errors;
+      }
+
+      /// The relative errors that `error_estimate` stands for. Collective.
+      [[nodiscard]] Vector
+      field_errors(HighFidelityModel &high_fidelity) const
+      {
+        const Communicator &groups = reduction.ranks.across;
+        Vector              errors(points.n_rows);
+        for (std::size_t i = groups.rank(); i < errors.size(); i += groups.size())
+          errors[i] =
+            field_error(reduction, high_fidelity, first + i, coefficients.view().rows(i, 1));
+        groups.sum(errors.data(), errors.size());
+        return errors;
+      }
+
+      /// The absolute errors of @p output, less what fine rounding explains.
+      [[nodiscard]] Vector
+      output_errors(std::size_t output) const
+      {
+        Vector errors(points.n_rows);
+        for (std::size_t i = 0; i < errors.size(); ++i)
+          {
+            const double error =
+              reduction.snapshots.outputs(first + i, output) - outputs(i, output);
+            errors[i] =
+              std::max(0., std::abs(error) - fine_rounding * std::abs(outputs(i, output)));
+          }
+        return errors;
+      }
+
+    private:
+      const Reduction &reduction;
+      std::size_t      first;
+      ConstView        points;
+      Matrix           outputs;
+      Matrix           coefficients;
+    };
+
+    /// The multiple of @p shape that covers @p errors. It is a constant if the shape vanishes where
+    /// errors do not.
+    Formula
+    covering_multiple(const Formula &shape, ConstView arguments, const Vector &errors)
+    {
+      const Matrix sizes = evaluate({shape}, arguments);
+      Vector       ratios(errors.size());
+      for (std::size_t i = 0; i < errors.size(); ++i)
         {
-          Vector ratios(n_samples);
-          double sum = 0;
-          for (std::size_t i = 0; i < n_samples; ++i)
-            {
-              const double scales[] = {length(coefficients.row(i), coefficients.n_columns()),
-                                       std::abs(predicted(i, 0)), 1};
-              const double error    = std::abs(exact(i, 0) - predicted(i, 0));
-              ratios[i] = ratio(error + rounding * std::abs(exact(i, 0)), scales[choice]);
-              sum += scales[choice];
-            }
-          const double factor = covering_value(ratios);
-          if (factor * sum < smallest)
-            {
-              smallest = factor * sum;
-              best     = factor * formulas[choice];
-            }
+          ratios[i] = ratio(errors[i], sizes(i, 0));
+          if (!std::isfinite(ratios[i]))
+            return covering_value(errors);
         }
-      return best;
+      // A shape has the size of the usual error on the training snapshots.
+      return std::max(covering_value(ratios), 1.) * shape;
+    }
+
+    /// @p formula of the arguments of ErrorShapes, as CalibratedEstimates holds it.
+    Formula
+    with_positions(const Formula &formula, std::size_t n_parameters)
+    {
+      return substitute(formula, [&](const Formula &node) -> std::optional<Formula> {
+        if (node.operation() != Operation::parameter || node.index() < n_parameters)
+          return std::nullopt;
+        return Formula::position(node.index() - n_parameters);
+      });
+    }
+
+    Vector
+    lifting_norms(const Reduction &reduction, HighFidelityModel &high_fidelity)
+    {
+      const std::size_t n_liftings = reduction.model.contents().lifting_coefficients.size();
+      if (n_liftings == 0)
+        return {};
+      const ConstView liftings = reduction.basis.view().rows(0, n_liftings);
+      const Matrix products = dot_products(liftings, high_fidelity.inner_product().apply(liftings),
+                                           high_fidelity.partition().communicator);
+      Vector       norms(n_liftings);
+      for (std::size_t l = 0; l < n_liftings; ++l)
+        norms[l] = std::sqrt(std::max(products(l, l), 0.));
+      return norms;
     }
   } // namespace
 
@@ -131,36 +240,30 @@ namespace ersatz
 
   CalibratedEstimates
   calibrate_estimates(const Reduction   &reduction,
+                      const Encoding    &encoding,
                       HighFidelityModel &high_fidelity,
                       std::size_t        n_held_out)
   {
-    const Model      &model     = reduction.model;
-    const Snapshots  &snapshots = reduction.snapshots;
-    const std::size_t first     = snapshots.points.n_rows() - n_held_out;
-
-    Matrix      outputs(n_held_out, model.output_names().size());
-    Matrix      coefficients(n_held_out, model.n_coefficients());
-    AnswerViews answers;
-    answers.outputs      = outputs;
-    answers.coefficients = coefficients;
-    EvaluationOptions options;
-    options.method    = Method::network;
-    options.bounds    = false;
-    options.n_threads = 1;
-    model.evaluate_into(snapshots.points.view().rows(first, n_held_out), answers, options);
-
-    const Communicator &groups = reduction.ranks.across;
-    Vector              errors(n_held_out);
-    for (std::size_t i = groups.rank(); i < n_held_out; i += groups.size())
-      errors[i] = field_error(reduction, high_fidelity, first + i, coefficients.view().rows(i, 1));
-    groups.sum(errors.data(), errors.size());
+    const ModelContents &model     = reduction.model.contents();
+    const std::size_t    n_trained = reduction.snapshots.points.n_rows() - n_held_out;
+    const std::size_t    n_shaping = std::min(n_trained, n_max_shaping_snapshots);
+    const Trial          seen(reduction, n_trained - n_shaping, n_shaping);
+    const Trial          fresh(reduction, n_trained, n_held_out);
+    const ErrorShapes    shapes(model, encoding, lifting_norms(reduction, high_fidelity));
 
     CalibratedEstimates estimates;
-    estimates.error = covering_value(errors) + rounding;
-    for (std::size_t k = 0; k < outputs.n_columns(); ++k)
-      estimates.outputs.push_back(
-        output_estimate(snapshots.outputs.view().rows(first, n_held_out).columns(k, 1),
-                        outputs.view().columns(k, 1), coefficients));
+    estimates.error =
+      with_positions(covering_multiple(shapes.of_field(seen.arguments(), seen.errors_in_norm()),
+                                       fresh.arguments(), fresh.field_errors(high_fidelity)),
+                     model.space.size());
+    for (std::size_t k = 0; k < model.outputs.size(); ++k)
+      {
+        const Formula shape = shapes.of_output(k, seen.arguments(k), seen.output_errors(k));
+        estimates.outputs.push_back(
+          with_positions(covering_multiple(shape, fresh.arguments(k), fresh.output_errors(k)),
+                         model.space.size()) +
+          fine_rounding * Formula::apply(Operation::abs, {Formula::position(1)}));
+      }
     return estimates;
   }
 } // namespace ersatz

@@ -2,6 +2,7 @@
 
 #include <ersatz/basis/reduction.h>
 #include <ersatz/model/model_contents.h>
+#include <ersatz/neural/trained_surrogate.h>
 
 namespace ersatz
 {
@@ -15,10 +16,12 @@ namespace ersatz
   [[nodiscard]] double
   covering_value(Vector errors);
 
-  /// Estimates for the network of `reduction.model`, from the last @p n_held_out snapshots.
+  /// Estimates for the network of `reduction.model`, which has this @p encoding. How they vary with
+  /// the point is fitted to the training snapshots, and their level to the last @p n_held_out.
   /// Collective over `reduction.ranks.all`.
   [[nodiscard]] CalibratedEstimates
   calibrate_estimates(const Reduction   &reduction,
+                      const Encoding    &encoding,
                       HighFidelityModel &high_fidelity,
                       std::size_t        n_held_out);
 } // namespace ersatz

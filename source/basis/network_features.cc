@@ -18,23 +18,13 @@ namespace ersatz
     /// Each factor costs the last layer a vector of coefficients.
     constexpr std::size_t n_max_factors = 12;
 
+    /// Each term of a learned output costs it one unit.
+    constexpr std::size_t n_max_output_terms = 100;
+
     Formula
     apply(Operation operation, const Formula &operand)
     {
       return Formula::apply(operation, {operand});
-    }
-
-    Indices
-    parameters_of(const std::vector<Formula> &formulas)
-    {
-      Indices indices;
-      for (const Formula &formula : formulas)
-        visit(formula, [&](const Formula &node) {
-          if (node.operation() == Operation::parameter)
-            indices.insert(node.index());
-          return node.depends_on_parameters();
-        });
-      return indices;
     }
 
     std::vector<Formula>
@@ -48,16 +38,36 @@ namespace ersatz
       return result;
     }
 
-    /// The Euclidean norm, with a derivative of zero where it is zero.
-    Formula
-    norm_of(std::vector<Formula> entries)
+    /// Each product once, whatever the order of its two factors.
+    std::vector<Formula>
+    products(const std::vector<Formula> &left, const std::vector<Formula> &right)
     {
-      for (Formula &entry : entries)
-        entry = entry * entry;
-      const Formula sum = fold(Operation::add, entries);
-      return Formula::apply(Operation::choose, {Formula::apply(Operation::less, {0, sum}),
-                                                apply(Operation::sqrt, sum), 0});
+      std::vector<Formula> result;
+      for (const Formula &a : left)
+        for (const Formula &b : right)
+          result.push_back(a < b ? a * b : b * a);
+      return distinct(result);
     }
+
+    /// For given inputs, the solution is linear in the loads over the scale and the fixed values.
+    struct LinearParts
+    {
+      std::vector<Formula> loads;
+      std::vector<Formula> fixed_values;
+      Formula              scale;
+
+      /// What the @p weights times the solution are linear in; if @p is_force, times the scale too.
+      [[nodiscard]] std::vector<Formula>
+      factors(const std::vector<Formula> &weights = {1}, bool is_force = false) const
+      {
+        std::vector<Formula> result;
+        for (const Formula &load : products(weights, loads))
+          result.push_back(is_force ? load : load / scale);
+        for (const Formula &value : products(weights, fixed_values))
+          result.push_back(is_force ? value * scale : value);
+        return result;
+      }
+    };
 
     class FeatureChooser
     {
@@ -123,8 +133,8 @@ namespace ersatz
 
       /// One factor per term, if that is cheap. Otherwise the largest families of terms in the same
       /// parameters become one factor each, their norm, and the network learns the rest of them.
-      void
-      add_loads(const std::vector<Formula> &loads, const Formula &scale, std::size_t n_allowed)
+      [[nodiscard]] std::vector<Formula>
+      group_loads(const std::vector<Formula> &loads, std::size_t n_allowed)
       {
         std::map<Indices, std::vector<Formula>> by_parameters;
         for (const Formula &load : loads)
@@ -135,20 +145,47 @@ namespace ersatz
         std::stable_sort(families.begin(), families.end(),
                          [](const auto &a, const auto &b) { return a.size() > b.size(); });
         // Independent loads can be too many too, but a network could not learn their sum better.
-        std::size_t n_left = loads.size();
+        std::size_t          n_left = loads.size();
+        std::vector<Formula> result;
         for (const std::vector<Formula> &family : families)
           if (n_left > n_allowed && family.size() > 2)
             {
               n_left -= family.size() - 1;
-              add_parameters(parameters_of(family));
-              problem.factors.push_back(norm_of(family) / scale);
+              result.push_back(as_one_factor(family));
             }
           else
-            for (const Formula &load : family)
-              problem.factors.push_back(load / scale);
+            result.insert(result.end(), family.begin(), family.end());
+        return result;
+      }
+
+      [[nodiscard]] std::vector<Formula>
+      factors_of(const OutputStructure &output, const LinearParts &solution)
+      {
+        add_parameters(output.shape_parameters);
+        std::vector<Formula> terms =
+          solution.factors(group_loads(output.weights, n_max_factors), output.scales_with_operator);
+        terms.insert(terms.end(), output.constants.begin(), output.constants.end());
+        terms = distinct(terms);
+        if (output.is_norm || terms.size() > n_max_output_terms)
+          return {as_one_factor(terms)};
+        return terms;
+      }
+
+      void
+      add_all_parameters()
+      {
+        for (unsigned int index = 0; index < problem.space.size(); ++index)
+          add_parameters({index});
       }
 
     private:
+      [[nodiscard]] Formula
+      as_one_factor(const std::vector<Formula> &terms)
+      {
+        add_parameters(parameters_of(terms));
+        return euclidean_norm(terms);
+      }
+
       [[nodiscard]] bool
       is_positive(const Formula &feature) const
       {
@@ -184,35 +221,65 @@ namespace ersatz
     };
   } // namespace
 
+  std::set<unsigned int>
+  parameters_of(const std::vector<Formula> &formulas)
+  {
+    Indices indices;
+    for (const Formula &formula : formulas)
+      visit(formula, [&](const Formula &node) {
+        if (node.operation() == Operation::parameter)
+          indices.insert(node.index());
+        return node.depends_on_parameters();
+      });
+    return indices;
+  }
+
+  Formula
+  euclidean_norm(std::vector<Formula> entries)
+  {
+    if (entries.empty())
+      return 0;
+    for (Formula &entry : entries)
+      entry = entry * entry;
+    const Formula sum = fold(Operation::add, entries);
+    return Formula::apply(Operation::choose, {Formula::apply(Operation::less, {0, sum}),
+                                              apply(Operation::sqrt, sum), 0});
+  }
+
   void
-  choose_features(const SolutionStructure    &structure,
-                  const std::vector<Formula> &lifting_coefficients,
-                  TrainingProblem            &problem)
+  choose_features(const SolutionStructure          &structure,
+                  const std::vector<Formula>       &lifting_coefficients,
+                  const std::vector<ReducedOutput> &outputs,
+                  TrainingProblem                  &problem)
   {
     FeatureChooser chooser(problem);
-    const bool     is_linear = structure.load_coefficients.has_value();
-    const Formula  scale     = chooser.add_operator(structure, is_linear);
-    problem.factors          = {1};
-    if (is_linear)
-      {
-        const std::vector<Formula> loads    = distinct(*structure.load_coefficients);
-        const std::vector<Formula> liftings = distinct(lifting_coefficients);
+    LinearParts    solution;
+    solution.scale  = chooser.add_operator(structure, structure.load_coefficients.has_value());
+    problem.factors = {1};
+    problem.output_factors.clear();
+    if (!structure.load_coefficients)
+      return chooser.add_all_parameters();
 
-        // With a fixed operator, least squares finds all vectors at once, given labels enough.
-        const bool is_fit =
-          problem.inputs.empty() && problem.training.outputs.n_columns() == 0 &&
-          2 * (loads.size() + liftings.size()) <= problem.training.points.n_rows();
-        problem.factors.clear();
-        chooser.add_loads(loads, scale, is_fit ? loads.size() : n_max_factors);
-        chooser.add_loads(liftings, 1, is_fit ? liftings.size() : n_max_factors);
-      }
+    chooser.add_parameters(structure.shape_parameters);
+    const std::vector<Formula> loads = distinct(*structure.load_coefficients);
+    std::vector<Formula>       fixed = lifting_coefficients;
+    fixed.insert(fixed.end(), structure.fixed_value_coefficients.begin(),
+                 structure.fixed_value_coefficients.end());
+    fixed = distinct(fixed);
 
-    if (!is_linear || problem.training.outputs.n_columns() > 0)
-      {
-        Indices all;
-        for (unsigned int index = 0; index < problem.space.size(); ++index)
-          all.insert(index);
-        chooser.add_parameters(all);
-      }
+    // With a fixed operator, least squares finds all vectors at once, given labels enough.
+    const bool is_fit = problem.inputs.empty() && problem.training.outputs.n_columns() == 0 &&
+                        2 * (loads.size() + fixed.size()) <= problem.training.points.n_rows();
+    solution.loads        = chooser.group_loads(loads, is_fit ? loads.size() : n_max_factors);
+    solution.fixed_values = chooser.group_loads(fixed, is_fit ? fixed.size() : n_max_factors);
+    problem.factors       = solution.factors();
+
+    for (std::size_t k = 0; k < outputs.size(); ++k)
+      if (outputs[k].kind == ReducedOutput::Kind::learned)
+        {
+          if (structure.outputs.empty())
+            return chooser.add_all_parameters();
+          problem.output_factors.push_back(chooser.factors_of(structure.outputs.at(k), solution));
+        }
   }
 } // namespace ersatz

@@ -147,7 +147,7 @@ namespace ersatz
       problem.start = network_to_go_on_from(model);
     connect_checkpoint(problem, reduction, options);
     model.record.texts["labels"] = add_labels(reduction, options.network, problem);
-    choose_features(high_fidelity.structure(), model.lifting_coefficients, problem);
+    choose_features(high_fidelity.structure(), model.lifting_coefficients, model.outputs, problem);
 
     const TrainingResult result = train(problem, training);
     if (result.diverged)
@@ -160,7 +160,8 @@ namespace ersatz
     if (!model.reduced || has_learned_outputs(model))
       {
         const std::size_t n_held_out = problem.validation.points.n_rows();
-        model.estimates              = calibrate_estimates(reduction, high_fidelity, n_held_out);
+        model.estimates =
+          calibrate_estimates(reduction, result.network->encoding(), high_fidelity, n_held_out);
         model.record.numbers["n_calibration_snapshots"] = static_cast<double>(n_held_out);
         model.record.numbers["estimate_coverage"]       = assured_coverage(n_held_out);
         reduction.model                                 = Model(std::move(model));

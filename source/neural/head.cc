@@ -68,12 +68,14 @@ namespace ersatz::neural
       {
         const float *sizes      = &units(i, layout.n_factors * size);
         float       *prediction = &predictions(i, 0);
-        std::fill_n(prediction, size, 0.F);
+        std::fill_n(prediction, size + layout.n_outputs, 0.F);
         for (std::size_t j = 0; j < layout.n_factors; ++j)
           combine(size, examples(i, layout.factors + j) * std::exp(size_unit * sizes[j]),
                   &units(i, j * size), 1, prediction);
         scale_entries(size, scales.data(), prediction);
-        std::copy_n(sizes + layout.n_factors, layout.n_outputs, prediction + size);
+        for (std::size_t j = 0; j < layout.output_of_unit.size(); ++j)
+          prediction[size + layout.output_of_unit[j]] +=
+            examples(i, layout.output_weights + j) * sizes[layout.n_factors + j];
       }
   }
 
@@ -93,7 +95,9 @@ namespace ersatz::neural
             sizes[j]           = size_unit * weight * dot(size, scaled.data(), &units(i, j * size));
             combine(size, weight, scaled.data(), 0, &units(i, j * size));
           }
-        std::copy_n(&slopes(i, size), layout.n_outputs, sizes + layout.n_factors);
+        for (std::size_t j = 0; j < layout.output_of_unit.size(); ++j)
+          sizes[layout.n_factors + j] =
+            examples(i, layout.output_weights + j) * slopes(i, size + layout.output_of_unit[j]);
       }
   }
 
@@ -121,7 +125,7 @@ namespace ersatz::neural
   Head::map_blocks(const FloatMatrix &weights, ConstView map, float size_scale) const
   {
     const std::size_t n_blocks = layout.n_factors;
-    const std::size_t n_others = n_blocks + layout.n_outputs;
+    const std::size_t n_others = n_blocks + layout.output_of_unit.size();
     FloatMatrix       result(weights.n_rows(), n_blocks * map.n_columns + n_others);
     for (std::size_t j = 0; j < n_blocks; ++j)
       convert(product(in_double(weights.view().columns(j * map.n_rows, map.n_rows)), map).view(),

@@ -17,8 +17,8 @@ namespace ersatz::neural
     class LabelObjective : public Objective
     {
     public:
-      LabelObjective(const ExampleLayout &layout_, FloatMatrix examples_, std::uint64_t seed)
-        : layout(layout_)
+      LabelObjective(ExampleLayout layout_, FloatMatrix examples_, std::uint64_t seed)
+        : layout(std::move(layout_))
         , examples(std::move(examples_))
         , order(examples.n_rows())
         , engine(seed)

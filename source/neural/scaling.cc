@@ -2,7 +2,10 @@
 
 #include <ersatz/base/dense_algebra.h>
 
+#include "neural/learned_outputs.h"
+#include "neural/output_scaling.h"
 #include "neural/propagation.h"
+#include "neural/size_fit.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,57 +17,6 @@ namespace ersatz::neural
     /// Errors are relative to at least this share of the usual norm, or the few points where the
     /// solution nearly vanishes would outweigh all others.
     constexpr double smallest_norm = 0.02;
-
-    struct Moments
-    {
-      double mean      = 0;
-      double deviation = 0;
-    };
-
-    Moments
-    moments_of(ConstView column)
-    {
-      Moments moments;
-      for (std::size_t i = 0; i < column.n_rows; ++i)
-        moments.mean += column(i, 0) / column.n_rows;
-      for (std::size_t i = 0; i < column.n_rows; ++i)
-        moments.deviation += std::pow(column(i, 0) - moments.mean, 2) / column.n_rows;
-      moments.deviation = std::sqrt(moments.deviation);
-      return moments;
-    }
-
-    std::vector<Formula>
-    standardised(const std::vector<Formula> &inputs, ConstView points)
-    {
-      const Matrix         values = evaluate(inputs, points);
-      std::vector<Formula> result;
-      for (std::size_t k = 0; k < inputs.size(); ++k)
-        if (const auto [mean, deviation] = moments_of(values.view().columns(k, 1));
-            deviation > 1e-12 * std::abs(mean))
-          result.push_back((inputs[k] - mean) * (1 / deviation));
-      return result;
-    }
-
-    /// Each factor that is not always zero, scaled so that its median ratio to the norm is 1.
-    std::vector<Formula>
-    balanced(const std::vector<Formula> &factors, const LabelledPoints &labels)
-    {
-      const Matrix         values = evaluate(factors, labels.points);
-      std::vector<Formula> result;
-      for (std::size_t j = 0; j < factors.size(); ++j)
-        {
-          Vector ratios;
-          for (std::size_t i = 0; i < values.n_rows(); ++i)
-            if (values(i, j) != 0 && labels.norms[i] > 0)
-              ratios.push_back(labels.norms[i] / std::abs(values(i, j)));
-          if (ratios.empty())
-            continue;
-          const auto median = ratios.begin() + ratios.size() / 2;
-          std::nth_element(ratios.begin(), median, ratios.end());
-          result.push_back(*median * factors[j]);
-        }
-      return result;
-    }
 
     /// The exponential of a linear function of the inputs that best takes the factors' length to
     /// the solution's norm; a constant if there are too few labels to fit more.
@@ -90,32 +42,13 @@ namespace ersatz::neural
       return Formula::apply(Operation::exp, {fold(Operation::add, terms)});
     }
 
-    LearnedOutput
-    fit_output(ConstView column)
+    std::vector<std::size_t>
+    outputs_of_units(const std::vector<LearnedOutput> &outputs)
     {
-      Matrix values(column);
-      const auto [lowest, highest] =
-        std::minmax_element(values.data(), values.data() + values.size());
-      const bool logarithmic = *lowest > 0 && *highest > 10 * *lowest;
-      for (std::size_t i = 0; i < values.n_rows() && logarithmic; ++i)
-        values(i, 0) = std::log(values(i, 0));
-      const auto [mean, deviation] = moments_of(values);
-      return {mean, deviation, logarithmic};
-    }
-
-    double
-    standard_value(const LearnedOutput &output, double value)
-    {
-      if (output.logarithmic)
-        value = std::log(std::max(value, std::exp(output.offset - 10 * output.scale)));
-      return output.scale > 0 ? (value - output.offset) / output.scale : 0;
-    }
-
-    std::vector<Formula>
-    joined(std::vector<Formula> first, const std::vector<Formula> &second)
-    {
-      first.insert(first.end(), second.begin(), second.end());
-      return first;
+      std::vector<std::size_t> result;
+      for (std::size_t k = 0; k < outputs.size(); ++k)
+        result.insert(result.end(), outputs[k].factors.size(), k);
+      return result;
     }
   } // namespace
 
@@ -134,12 +67,13 @@ namespace ersatz::neural
     const LabelledPoints &labels = problem.training;
     Encoding              encoding;
     encoding.n_coefficients = labels.coefficients.n_columns();
-    for (std::size_t k = 0; k < labels.outputs.n_columns(); ++k)
-      encoding.outputs.push_back(fit_output(labels.outputs.view().columns(k, 1)));
     if (encoding.n_coefficients > 0)
-      encoding.factors = balanced(problem.factors, labels);
+      encoding.factors = balanced(problem.factors, labels.points, labels.norms);
+    const std::vector<Formula> inputs = standardised(problem.inputs, labels.points);
+    for (std::size_t k = 0; k < labels.outputs.n_columns(); ++k)
+      encoding.outputs.push_back(fit_output(problem, k, inputs));
     if (encoding.n_head_units() > 0)
-      encoding.inputs = standardised(problem.inputs, labels.points);
+      encoding.inputs = inputs;
     if (!encoding.factors.empty())
       {
         const Formula size = fit_size(encoding, labels);
@@ -153,8 +87,9 @@ namespace ersatz::neural
     : encoding(encoding_)
     , directions(std::move(directions_))
     , layout{encoding.inputs.size(), encoding.factors.size(), directions.n_rows(),
-             encoding.outputs.size()}
-    , program(joined(encoding.inputs, encoding.factors))
+             encoding.outputs.size(), outputs_of_units(encoding.outputs)}
+    , program(formulas_of({encoding.inputs, encoding.factors, 0, {}}))
+    , output_program(formulas_of({{}, {}, 0, encoding.outputs}))
   {}
 
   Vector
@@ -190,15 +125,32 @@ namespace ersatz::neural
           example[layout.factors + j] *= static_cast<float>(sizes[i] * weight);
         for (std::size_t k = 0; k < layout.n_directions; ++k)
           example[layout.targets + k] = static_cast<float>(along(i, k) * weight);
-        for (std::size_t k = 0; k < layout.n_outputs; ++k)
-          example[layout.targets + layout.n_directions + k] =
-            static_cast<float>(standard_value(encoding.outputs[k], labels.outputs(i, k)));
 
         const double whole        = weight * length(labels.coefficients.view().rows(i, 1));
         const double kept         = weight * length(along.view().rows(i, 1));
         example[layout.remainder] = static_cast<float>(std::max(0., whole * whole - kept * kept) +
                                                        std::pow(weight * labels.remainders[i], 2));
       }
+    encode_outputs(labels, examples);
     return examples;
+  }
+
+  void
+  ExampleEncoder::encode_outputs(const LabelledPoints &labels, Floats examples) const
+  {
+    if (layout.n_outputs == 0)
+      return;
+    Matrix formulas(examples.n_rows, output_program.n_results());
+    output_program.evaluate(labels.points, formulas);
+    for (std::size_t k = 0, unit = 0; k < layout.n_outputs; ++k)
+      {
+        const LearnedOutput &output = encoding.outputs[k];
+        const ConstView      own    = formulas.view().columns(unit + k, 1 + output.factors.size());
+        for (std::size_t i = 0; i < examples.n_rows; ++i)
+          examples(i, layout.targets + layout.n_directions + k) =
+            encode_output(output, own.rows(i, 1), labels.outputs(i, k),
+                          &examples(i, layout.output_weights + unit));
+        unit += output.factors.size();
+      }
   }
 } // namespace ersatz::neural

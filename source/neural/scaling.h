@@ -20,16 +20,20 @@ namespace ersatz::neural
     std::size_t n_directions = 0;
     std::size_t n_outputs    = 0;
 
-    std::size_t factors = n_inputs;
+    /// For each of the learned outputs' units, the output that it adds to.
+    std::vector<std::size_t> output_of_unit;
+
+    std::size_t factors        = n_inputs;
+    std::size_t output_weights = factors + n_factors;
 
     /// The solution along the directions, then the learned outputs.
-    std::size_t targets = factors + n_factors;
+    std::size_t targets = output_weights + output_of_unit.size();
 
     /// The squared error that no network can remove.
     std::size_t remainder = targets + n_directions + n_outputs;
     std::size_t size      = remainder + 1;
 
-    std::size_t n_head_units = n_factors * (n_directions + 1) + n_outputs;
+    std::size_t n_head_units = n_factors * (n_directions + 1) + output_of_unit.size();
   };
 
   /// Turns labels into examples, with the solution along a few orthonormal directions.
@@ -51,7 +55,12 @@ namespace ersatz::neural
     const ExampleLayout layout;
 
   private:
+    void
+    encode_outputs(const LabelledPoints &labels, Floats examples) const;
+
+    /// The inputs and factors, and the learned outputs' formulas.
     FormulaProgram program;
+    FormulaProgram output_program;
   };
 
   /// The Euclidean norm of a matrix of one row.

@@ -2,6 +2,7 @@
 #include <ersatz/neural/trained_surrogate.h>
 #include <ersatz/parameters/formula_program.h>
 
+#include "neural/learned_outputs.h"
 #include "neural/propagation.h"
 
 #include <algorithm>
@@ -61,19 +62,15 @@ namespace ersatz
       return !layers.empty() && encoding.n_coefficients <= widths.back() &&
              widths.back() == encoding.n_head_units();
     }
-
-    double
-    value_of(const LearnedOutput &output, double z)
-    {
-      const double value = output.offset + output.scale * z;
-      return output.logarithmic ? std::exp(value) : value;
-    }
   } // namespace
 
   std::size_t
   Encoding::n_head_units() const
   {
-    return factors.size() * (n_coefficients + 1) + outputs.size();
+    std::size_t count = factors.size() * (n_coefficients + 1);
+    for (const LearnedOutput &output : outputs)
+      count += output.factors.size();
+    return count;
   }
 
   struct TrainedSurrogate::Parts
@@ -82,10 +79,10 @@ namespace ersatz
     std::vector<Layer> layers;
     PackedNetwork      network;
 
-    /// The inputs, then the factors.
+    /// The inputs, the factors, and then the learned outputs' formulas.
     FormulaProgram program;
 
-    /// The last layer's values and the factors at a block of points.
+    /// The last layer's values, and those of the formulas after the inputs, at a block of points.
     std::pair<ConstFloats, ConstView>
     forward(ConstView points, bool for_backward) const
     {
@@ -95,24 +92,27 @@ namespace ersatz
       program.evaluate(points, values);
       convert(values.columns(0, n_inputs), memory.trace.inputs(points.n_rows, n_inputs));
       return {network.forward(memory.trace, for_backward),
-              values.columns(n_inputs, encoding.factors.size())};
+              values.columns(n_inputs, values.n_columns - n_inputs)};
     }
 
-    /// One point's results from its @p head and @p factors.
+    /// One point's results from its @p head and @p factors, which the outputs' formulas follow.
     void
     decode(const float *head, ConstView factors, double *results) const
     {
       const std::size_t n_coefficients = encoding.n_coefficients;
-      const float      *sizes          = head + factors.n_columns * n_coefficients;
+      const std::size_t n_factors      = encoding.factors.size();
+      const float      *sizes          = head + n_factors * n_coefficients;
       std::fill_n(results, n_coefficients, 0.);
-      for (std::size_t j = 0; j < factors.n_columns; ++j)
+      for (std::size_t j = 0; j < n_factors; ++j)
         {
           const double weight = factors(0, j) * std::exp(double{sizes[j]});
           for (std::size_t k = 0; k < n_coefficients; ++k)
             results[k] += weight * head[j * n_coefficients + k];
         }
-      for (std::size_t k = 0; k < encoding.outputs.size(); ++k)
-        results[n_coefficients + k] = value_of(encoding.outputs[k], sizes[factors.n_columns + k]);
+      if (!encoding.outputs.empty())
+        decode_outputs(encoding.outputs, sizes + n_factors,
+                       factors.columns(n_factors, factors.n_columns - n_factors),
+                       results + n_coefficients);
     }
 
     /// The derivatives of @p weights . decode() by the head and by the factors.
@@ -124,8 +124,9 @@ namespace ersatz
                     View         factor_slopes) const
     {
       const std::size_t n_coefficients = encoding.n_coefficients;
-      const std::size_t first_size     = factors.n_columns * n_coefficients;
-      for (std::size_t j = 0; j < factors.n_columns; ++j)
+      const std::size_t n_factors      = encoding.factors.size();
+      const std::size_t first_size     = n_factors * n_coefficients;
+      for (std::size_t j = 0; j < n_factors; ++j)
         {
           const double size = std::exp(double{head[first_size + j]});
           double       sum  = 0;
@@ -137,13 +138,10 @@ namespace ersatz
           factor_slopes(0, j)         = size * sum;
           head_slopes[first_size + j] = factors(0, j) * size * sum;
         }
-      for (std::size_t k = 0; k < encoding.outputs.size(); ++k)
-        {
-          const LearnedOutput &output = encoding.outputs[k];
-          const std::size_t    unit   = first_size + factors.n_columns + k;
-          head_slopes[unit]           = weights(0, n_coefficients + k) * output.scale *
-                              (output.logarithmic ? value_of(output, head[unit]) : 1);
-        }
+      const std::size_t unit = first_size + n_factors, n_others = factors.n_columns - n_factors;
+      decode_outputs_backward(encoding.outputs, head + unit, factors.columns(n_factors, n_others),
+                              weights.columns(n_coefficients, encoding.outputs.size()),
+                              head_slopes + unit, factor_slopes.columns(n_factors, n_others));
     }
 
     void
@@ -183,9 +181,8 @@ namespace ersatz
     if (!fit_together(encoding, layers))
       throw ExcInvalidInput("TrainedSurrogate: the layers do not fit each other or the encoding. "
                             "Each needs a row per input and one of biases.");
-    std::vector<Formula> formulas = encoding.inputs;
-    formulas.insert(formulas.end(), encoding.factors.begin(), encoding.factors.end());
-    PackedNetwork network;
+    const std::vector<Formula> formulas = formulas_of(encoding);
+    PackedNetwork              network;
     network.pack(layers);
     parts = std::make_unique<Parts>(
       Parts{std::move(encoding), std::move(layers), std::move(network), FormulaProgram(formulas)});
@@ -260,11 +257,7 @@ namespace ersatz
     parts->program.save(archive.section("formulas"));
     archive.put_number("n_inputs", code.inputs.size());
     archive.put_number("n_coefficients", code.n_coefficients);
-
-    Matrix outputs(0, 3);
-    for (const LearnedOutput &output : code.outputs)
-      outputs.append_rows(as_row(Vector{output.offset, output.scale, 1. * output.logarithmic}));
-    archive.put("outputs", outputs);
+    save_outputs(code.outputs, archive);
 
     archive.put_number("n_layers", parts->layers.size());
     for (std::size_t l = 0; l < parts->layers.size(); ++l)
@@ -281,20 +274,15 @@ namespace ersatz
   std::shared_ptr<const TrainedSurrogate>
   TrainedSurrogate::load(const ArchiveReader &archive, std::size_t n_parameters)
   {
-    const std::vector<Formula> formulas =
+    std::vector<Formula> formulas =
       FormulaProgram::load(archive.section("formulas"), n_parameters).formulas();
-    const std::size_t n_inputs = archive.count("n_inputs");
-    const ConstView   outputs  = archive.view("outputs");
-    archive.require(n_inputs <= formulas.size() && outputs.n_columns == 3,
-                    "the network's encoding is not whole");
-
     Encoding code;
+    code.outputs               = load_outputs(archive, formulas);
+    const std::size_t n_inputs = archive.count("n_inputs");
+    archive.require(n_inputs <= formulas.size(), "the network's encoding is not whole");
     code.inputs.assign(formulas.begin(), formulas.begin() + n_inputs);
     code.factors.assign(formulas.begin() + n_inputs, formulas.end());
     code.n_coefficients = archive.count("n_coefficients");
-
-    for (std::size_t k = 0; k < outputs.n_rows; ++k)
-      code.outputs.push_back({outputs(k, 0), outputs(k, 1), outputs(k, 2) != 0});
 
     std::vector<Layer> layers;
     for (std::size_t l = 0; l < archive.count("n_layers"); ++l)

@@ -70,6 +70,23 @@ namespace ersatz
         }
       return sum;
     }
+
+    Value
+    add_output(OnnxGraph           &graph,
+               const LearnedOutput &output,
+               const Value         &points,
+               const Value         &units)
+    {
+      Value baseline = graph.evaluate({output.baseline}, points);
+      if (output.factors.empty())
+        return baseline;
+      Value values = graph.apply("Mul", {units, graph.number(output.scale)});
+      values       = graph.apply("Add", {values, graph.number(output.offset)});
+      if (output.logarithmic)
+        values = graph.apply("Exp", {values});
+      const Value terms = graph.apply("Mul", {graph.evaluate(output.factors, points), values});
+      return graph.apply("Add", {baseline, graph.apply("ReduceSum", {terms, graph.integers({1})})});
+    }
   } // namespace
 
   std::string
@@ -81,13 +98,12 @@ namespace ersatz
     if (code.n_coefficients > 0)
       results.push_back(add_coefficients(graph, code, points, head));
 
-    std::size_t unit = code.n_head_units() - code.outputs.size();
+    std::size_t unit = code.factors.size() * (code.n_coefficients + 1);
     for (const LearnedOutput &output : code.outputs)
       {
-        const Value scaled =
-          graph.apply("Mul", {graph.columns(head, unit++, 1), graph.number(output.scale)});
-        const Value value = graph.apply("Add", {scaled, graph.number(output.offset)});
-        results.push_back(output.logarithmic ? graph.apply("Exp", {value}) : value);
+        const std::size_t n_units = output.factors.size();
+        results.push_back(add_output(graph, output, points, graph.columns(head, unit, n_units)));
+        unit += n_units;
       }
     return graph.join(results);
   }

@@ -11,6 +11,7 @@
 #include <ersatz/basis/network_training.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/sampling.h>
+#include <ersatz/system/function_model.h>
 
 #include <cmath>
 
@@ -89,7 +90,7 @@ namespace ersatz::tests
         structure.operator_features.push_back(parse_formula(theta, problem.space.symbols()));
       for (const std::string &load : loads)
         structure.load_coefficients->push_back(parse_formula(load, problem.space.symbols()));
-      choose_features(structure, {}, problem);
+      choose_features(structure, {}, {}, problem);
       return problem;
     }
   } // namespace
@@ -144,8 +145,31 @@ namespace ersatz::tests
       }
     EXPECT_LE(n_missed_fields, 5U);
     EXPECT_LE(n_missed_outputs, 5U);
-    EXPECT_LT(answers.error_bounds[0],
-              15 * std::accumulate(errors.begin(), errors.end(), 0.) / 500);
+    EXPECT_LT(std::accumulate(answers.error_bounds.begin(), answers.error_bounds.end(), 0.),
+              15 * std::accumulate(errors.begin(), errors.end(), 0.));
+  }
+
+  TEST(NetworkTraining, AnyFunctionOfTheSolutionIsLearnedWithAnEstimateOfItsOwnSize)
+  {
+    const auto solve = [](const Vector &y) {
+      return Vector{y[1] / y[0], std::sin(y[1]) / y[0], 1};
+    };
+    const auto    power = [](const Vector &, const Vector &u) { return u[0] * u[0] + u[1] * u[1]; };
+    FunctionModel model(ParameterSpace("k in [0.1, 10] log; q in [1, 2]"), 3, solve);
+    model.add_learned_output("power", power);
+    const Model network = reduce(model, brief(Labels::automatic, 1500)).model;
+
+    const Matrix points   = random_points(model.space(), 300, 3);
+    std::size_t  n_missed = 0;
+    for (std::size_t i = 0; i < points.n_rows(); ++i)
+      {
+        const Vector point(points.row(i), points.row(i + 1));
+        const Answer answer = network.evaluate(point);
+        const double exact  = power(point, solve(point));
+        n_missed += std::abs(answer.outputs[0] - exact) > answer.output_bounds[0];
+        ASSERT_LT(answer.output_bounds[0], 0.2 * exact);
+      }
+    EXPECT_LE(n_missed, 6U);
   }
 
   TEST(NetworkTraining, FewSnapshotsWorkAndSaySoOrAreRefusedWithTheMinimum)

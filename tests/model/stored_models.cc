@@ -29,4 +29,21 @@ namespace ersatz::tests
       }
     EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 9U);
   }
+
+  TEST(StoredModels, ANetworkAloneOfFormatVersion1GivesTheAnswersThatItGave)
+  {
+    const std::filesystem::path path =
+      source_folder / "tests/model/stored/version-1-network.ersatz";
+    const Model  model     = Model::load(path);
+    const Answer answer    = model.evaluate({2, 0.5, 3});
+    const Vector outputs   = {3.9200694, -3.9645327, 1.7050336};
+    const Vector estimates = {0.39974097, 0.84600723, 0.069004803};
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      {
+        EXPECT_NEAR(answer.outputs[i] / outputs[i], 1, 1e-5);
+        EXPECT_NEAR(answer.output_bounds[i] / estimates[i], 1, 1e-5);
+      }
+    EXPECT_NEAR(answer.error_bound, 0.33508824, 1e-8);
+    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
+  }
 } // namespace ersatz::tests

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -36,6 +37,20 @@ end
 subsection Boundary
   set Displacement = 0: 0, d
   set Traction     = 1: 0, t
+end
+"""
+
+INCLUSION = """
+set Physics    = plane stress
+set Parameters = c in [0.3, 0.7]; E in [1e9, 2e11] log; F in [1e4, 1e5]; d in [-1e-6, 0]
+set Outputs    = pull = reaction(y, 0); shear = mean(stress_xy); work = compliance
+subsection Material
+  set Young modulus = if((x - c)^2 + (y - 0.5)^2 < 0.05, 3*E, E)
+  set Poisson ratio = 0.3
+end
+subsection Boundary
+  set Displacement = 0: 0, d; 2: free, 0
+  set Traction     = 1: 0, if(y > c, F, 0)
 end
 """
 
@@ -106,6 +121,19 @@ class Export(unittest.TestCase):
         self.build(BEAM)
         self.compare()
         self.compare("--double")
+
+    def test_learned_outputs_and_their_zero_without_load(self) -> None:
+        self.build(INCLUSION, "Network/Snapshots=100")
+        self.assertEqual(self.ersatz("info", "a.ersatz").stdout.count("learned"), 3)
+        self.compare("--double")
+        session = onnxruntime.InferenceSession(self.folder / "a.onnx")
+        unloaded = session.run(["outputs"], {"parameters": np.array([[0.5, 1e10, 0, 0]])})[0]
+        np.testing.assert_array_equal(unloaded, 0)
+
+    def test_learned_outputs_of_a_stored_model(self) -> None:
+        stored = Path(__file__).parents[1] / "model/stored/version-1-network.ersatz"
+        shutil.copy(stored, self.folder / "a.ersatz")
+        self.compare()
 
     def test_every_operation_of_formulas(self) -> None:
         self.build(EVERY_OPERATION, "Network/Activation=relu")

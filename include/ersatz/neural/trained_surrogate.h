@@ -20,19 +20,28 @@ namespace ersatz
     unsigned int shortcut = 0;
   };
 
-  /// An output that the network learns: offset + scale z, or the exponential of that.
+  /**
+   * An output that the network learns, with a unit z_j of the last layer for each factor:
+   * $\mathrm{baseline}(y) + \sum_j \mathrm{factor}_j(y)\, (\mathrm{offset} + \mathrm{scale}\,
+   * z_j)$.
+   */
   struct LearnedOutput
   {
-    double offset      = 0;
-    double scale       = 1;
-    bool   logarithmic = false;
+    double offset = 0;
+    double scale  = 1;
+
+    /// Whether the exponential of the bracket is taken. Such an output has one factor.
+    bool logarithmic = false;
+
+    std::vector<Formula> factors  = {1};
+    Formula              baseline = 0;
   };
 
   /**
    * What lies between physical units and the layers. It is computed in double precision.
    *
    * With J factors, the last layer gives J vectors v_j of `n_coefficients` entries, then J numbers
-   * g_j, then a number z per learned output. The coefficients are
+   * g_j, then the units of each learned output. The coefficients are
    * $\sum_j \mathrm{factor}_j(y)\, e^{g_j} v_j$.
    */
   struct Encoding

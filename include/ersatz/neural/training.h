@@ -88,6 +88,10 @@ namespace ersatz
     std::uint64_t    seed = 1;
     TrainingTeam     team;
     ProgressCallback progress;
+
+    /// Learned output k is taken to be sum_j output_factors[k][j](y) v_j(inputs(y)). Where this is
+    /// empty, it is any function of the inputs.
+    std::vector<std::vector<Formula>> output_factors = {};
   };
 
   /// The best network seen, and how training went.

@@ -5,6 +5,7 @@
 #include <ersatz/system/sparse_matrix.h>
 
 #include <optional>
+#include <set>
 
 namespace ersatz
 {
@@ -66,6 +67,24 @@ namespace ersatz
     return result;
   }
 
+  /// How an output depends on the loads: it is the sum of `weights` times linear functionals of the
+  /// solution, and of `constants` times numbers. Those functionals and numbers depend only on the
+  /// operator and on shape parameters.
+  struct OutputStructure
+  {
+    std::vector<Formula> weights   = {1};
+    std::vector<Formula> constants = {};
+
+    /// Beside those of the SolutionStructure.
+    std::set<unsigned int> shape_parameters = {};
+
+    /// Whether it is c times as large if the operator and the loads are, as a force is.
+    bool scales_with_operator = false;
+
+    /// Whether it is a norm of such sums, and so only grows with the loads, without being linear.
+    bool is_norm = false;
+  };
+
   /// What is known of how the solution depends on the parameters, for the network to use.
   struct SolutionStructure
   {
@@ -75,9 +94,18 @@ namespace ersatz
     /// Whether the operator is a linear function of those.
     bool operator_is_linear = false;
 
-    /// If known: for a given operator, the solution is linear in these and the liftings'
-    /// coefficients together.
+    /// If known: for a given operator and given shape parameters, the solution is linear in these,
+    /// the liftings' coefficients and `fixed_value_coefficients` together.
     std::optional<std::vector<Formula>> load_coefficients;
+
+    /// Of fixed values that have no liftings.
+    std::vector<Formula> fixed_value_coefficients = {};
+
+    /// The indices of the parameters that change the shape of a load, such as its place.
+    std::set<unsigned int> shape_parameters = {};
+
+    /// One for each output, or none at all. They matter only for outputs that a network learns.
+    std::vector<OutputStructure> outputs = {};
   };
 
   /// How unknowns are laid out in a basis file, and the physical field that they stand for.

@@ -3,6 +3,8 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/system/coercivity.h>
 
+#include "fem/affine/partial_structure.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -221,7 +223,6 @@ namespace ersatz::fem
   void
   AffineModel::build_partial()
   {
-    const Interpolant::Limits separation_only = {0, 0};
     Decomposition fixed_values = decompose(problem.weak.fixed_values, problem.parameters(),
                                            {1e-8, n_max_fixed_sites}, problem.ranks());
     const bool    has_liftings = fixed_values.obstacle.empty() && fixed_values.error <= 1e-8;
@@ -240,22 +241,6 @@ namespace ersatz::fem
     affine->set_inner_product(*inner_product, {1, 1, false});
     interpolation_note.clear();
 
-    known_structure = {};
-    if (const Decomposition terms = decompose(problem.weak.operator_form, problem.parameters(),
-                                              separation_only, problem.ranks());
-        terms.is_exact)
-      known_structure = {coefficients_of(terms.terms), true, std::nullopt};
-    else
-      {
-        std::set<unsigned int> used;
-        for (const Integrand &integrand : problem.weak.operator_form)
-          used.merge(variables_of(integrand.formula, Operation::parameter));
-        for (const unsigned int index : used)
-          known_structure.operator_features.push_back(Formula::parameter(index));
-      }
-    if (const Decomposition terms =
-          decompose(problem.weak.load, problem.parameters(), separation_only, problem.ranks());
-        terms.is_exact && has_liftings)
-      known_structure.load_coefficients = coefficients_of(terms.terms);
+    known_structure = find_partial_structure(problem, has_liftings);
   }
 } // namespace ersatz::fem
