@@ -39,7 +39,7 @@ if(NOT ERSATZ_ONLINE_ONLY)
     ${MUMPS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
   target_link_libraries(ersatz_offline
     PUBLIC ersatz::online ersatz::deal_ii
-    PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json ${MUMPS_LIBRARY})
+    PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json ${MUMPS_LIBRARY})
   if(ERSATZ_WITH_CHOLMOD)
     target_compile_definitions(ersatz_offline PRIVATE ERSATZ_WITH_CHOLMOD)
     target_include_directories(ersatz_offline SYSTEM PRIVATE ${CHOLMOD_INCLUDE_DIR})

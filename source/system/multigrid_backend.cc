@@ -1,20 +1,30 @@
 #include <ersatz/base/exceptions.h>
 
-#include "system/decoupled_matrix.h"
+#include "system/multigrid_cycle.h"
 #include "system/solver_backend.h"
 
-#include <Epetra_Vector.h>
 #include <fmt/core.h>
-#include <ml_MultiLevelPreconditioner.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
+#include <optional>
 
 namespace ersatz
 {
   namespace
   {
-    constexpr unsigned int n_max_iterations = 5000;
+    constexpr std::size_t n_max_iterations = 5000;
+
+    /// So many systems share each pass over the matrices.
+    constexpr std::size_t n_together = 8;
+
+    /// Setting up a cycle takes about as long as so many iterations.
+    constexpr std::size_t set_up_in_iterations = 60;
+
+    /// An earlier matrix's cycle is tried if no two diagonal entries have changed by factors that
+    /// differ more than this. The iterations grow with its square root.
+    constexpr double max_change = 9;
 
     /**
      * Each step of conjugate gradients lowers the squared energy error by a known amount, so the
@@ -30,6 +40,73 @@ namespace ersatz
                tolerance * tolerance * std::accumulate(gains.begin(), gains.end(), 0.);
     }
 
+    /// Conjugate gradients for several right-hand sides in step. Each stops by itself.
+    class ConjugateGradients
+    {
+    public:
+      ConjugateGradients(ConstView loads, double relative_tolerance)
+        : solutions(loads.n_rows, loads.n_columns)
+        , residuals(loads)
+        , directions(solutions)
+        , gains(loads.n_rows)
+        , previous(loads.n_rows, std::numeric_limits<double>::infinity())
+        , is_done(loads.n_rows)
+        , tolerance(relative_tolerance)
+      {}
+
+      [[nodiscard]] bool
+      has_finished() const
+      {
+        return std::find(is_done.begin(), is_done.end(), false) == is_done.end();
+      }
+
+      /// Returns false if the matrix or the cycle is found not to be positive definite.
+      [[nodiscard]] bool
+      step(const SparseMatrix &matrix, const std::vector<bool> &fixed, const MultigridCycle &cycle)
+      {
+        const Communicator &ranks   = matrix.partition()->communicator;
+        Matrix              work    = cycle.apply(residuals);
+        const Vector        current = row_dot_products(residuals, work, ranks);
+        for (std::size_t v = 0; v < current.size(); ++v)
+          {
+            is_done[v]        = is_done[v] || current[v] == 0;
+            const double kept = is_done[v] ? 0 : current[v] / previous[v];
+            for (std::size_t i = 0; i < fixed.size(); ++i)
+              directions(v, i) = work(v, i) + kept * directions(v, i);
+          }
+        previous = current;
+
+        work = matrix.apply(directions);
+        zero_fixed(fixed, work);
+        const Vector curvatures = row_dot_products(directions, work, ranks);
+        for (std::size_t v = 0; v < current.size(); ++v)
+          if (!is_done[v])
+            {
+              if (!(current[v] > 0 && curvatures[v] > 0))
+                return false;
+              const double length = current[v] / curvatures[v];
+              for (std::size_t i = 0; i < fixed.size(); ++i)
+                {
+                  solutions(v, i) += length * directions(v, i);
+                  residuals(v, i) -= length * work(v, i);
+                }
+              gains[v].push_back(length * current[v]);
+              is_done[v] = has_converged(gains[v], tolerance);
+            }
+        return true;
+      }
+
+      Matrix solutions;
+
+    private:
+      Matrix              residuals;
+      Matrix              directions;
+      std::vector<Vector> gains;
+      Vector              previous;
+      std::vector<bool>   is_done;
+      double              tolerance;
+    };
+
     class MultigridBackend : public SolverBackend
     {
     public:
@@ -42,90 +119,90 @@ namespace ersatz
         , tolerance(options.tolerance)
         , modes(options.near_null_space)
       {
-        if (communicator.max(modes.n_rows()) == 0)
+        const std::size_t n_modes = communicator.max(modes.n_rows());
+        if (n_modes == 0)
           {
             modes = Matrix(n_components, fixed.size());
             for (std::size_t i = 0; i < fixed.size(); ++i)
               modes(i % n_components, i) = 1;
           }
-        n_modes = static_cast<int>(communicator.max(modes.n_rows()));
-        // ML takes a null pointer for a missing argument, also on a rank that owns nothing.
-        if (fixed.empty())
-          modes = Matrix(1, 1);
+        else if (fixed.empty())
+          modes = Matrix(n_modes, 0);
       }
 
       bool
       factor(const SparseMatrix &new_matrix) override
       {
-        preconditioner.reset();
-        matrix = std::make_unique<DecoupledMatrix>(new_matrix, fixed);
-
-        Teuchos::ParameterList settings;
-        ML_Epetra::SetDefaults("SA", settings);
-        settings.set("ML output", 0);
-        settings.set("initialize random seed", true);
-        settings.set("PDE equations", static_cast<int>(n_components));
-        settings.set("aggregation: type", "Uncoupled");
-        settings.set("smoother: type", "Chebyshev");
-        settings.set("smoother: sweeps", 2);
-        settings.set("smoother: Chebyshev alpha", 10.);
-        settings.set("coarse: max size", 600);
-        settings.set("null space: type", "pre-computed");
-        settings.set("null space: dimension", n_modes);
-        settings.set("null space: vectors", modes.data());
-        preconditioner = std::make_unique<ML_Epetra::MultiLevelPreconditioner>(*matrix, settings);
-        if (!preconditioner->IsPreconditionerComputed())
-          throw ExcSolverFailure("ML could not set up its multigrid. Choose the direct solver.");
+        matrix = new_matrix;
+        if (cycle && !cycle->is_direct() && n_usual > 0 && change_since_set_up() <= max_change)
+          n_spare = set_up_in_iterations;
+        else
+          set_up();
         return true;
       }
 
       void
       solve_in_place(Matrix &vectors) override
       {
-        for (std::size_t v = 0; v < vectors.n_rows(); ++v)
+        for (std::size_t first = 0; first < vectors.n_rows(); first += n_together)
           {
-            Epetra_Vector residual(matrix->RowMatrixRowMap());
-            std::copy_n(vectors.row(v), vectors.n_columns(), residual.Values());
-            const Epetra_Vector solution = conjugate_gradients(residual);
-            std::copy_n(solution.Values(), vectors.n_columns(), vectors.row(v));
+            const View some =
+              vectors.view().rows(first, std::min(n_together, vectors.n_rows() - first));
+            while (!try_to_solve(some))
+              set_up();
           }
-        zero_fixed(fixed, vectors);
       }
 
     private:
-      Epetra_Vector
-      conjugate_gradients(Epetra_Vector &residual) const
+      void
+      set_up()
       {
-        Epetra_Vector solution(residual.Map());
-        Epetra_Vector direction(residual.Map());
-        Epetra_Vector work(residual.Map());
-        Vector        gains;
-        double        previous = 1;
-        while (!has_converged(gains, tolerance))
-          {
-            double current   = 0;
-            double curvature = 0;
-            preconditioner->ApplyInverse(residual, work);
-            residual.Dot(work, &current);
-            if (current == 0)
-              break;
-            direction.Update(1, work, gains.empty() ? 0 : current / previous);
-            matrix->Multiply(false, direction, work);
-            direction.Dot(work, &curvature);
-            if (!(current > 0 && curvature > 0) || gains.size() == n_max_iterations)
+        cycle.emplace(*matrix, fixed, n_components, modes);
+        diagonal = matrix->diagonal();
+        n_usual  = 0;
+        n_spare.reset();
+      }
+
+      [[nodiscard]] double
+      change_since_set_up() const
+      {
+        const Vector now      = matrix->diagonal();
+        double       smallest = std::numeric_limits<double>::max();
+        double       largest  = 0;
+        for (std::size_t i = 0; i < fixed.size(); ++i)
+          if (!fixed[i])
+            {
+              smallest = std::min(smallest, now[i] / diagonal[i]);
+              largest  = std::max(largest, now[i] / diagonal[i]);
+            }
+        largest = communicator.max(largest);
+        return largest / communicator.min(smallest);
+      }
+
+      /// Gives up, and leaves @p vectors, once an earlier matrix's cycle has cost a set-up's time.
+      [[nodiscard]] bool
+      try_to_solve(View vectors)
+      {
+        const std::size_t  limit = n_spare ? n_usual + *n_spare : n_max_iterations;
+        ConjugateGradients iteration(vectors, tolerance);
+        std::size_t        n_steps = 0;
+        for (; !iteration.has_finished(); ++n_steps)
+          if (n_steps == limit || !iteration.step(*matrix, fixed, *cycle))
+            {
+              if (n_spare)
+                return false;
               throw ExcNotPositiveDefinite(
                 fmt::format("Conjugate gradients with multigrid gave up after {} steps: the matrix "
                             "is not positive definite, or nearly singular. Check the supports and "
                             "the coefficients, or choose the direct solver.",
-                            gains.size()));
-
-            const double step = current / curvature;
-            solution.Update(step, direction, 1);
-            residual.Update(-step, work, 1);
-            gains.push_back(step * current);
-            previous = current;
-          }
-        return solution;
+                            n_steps));
+            }
+        if (n_spare)
+          *n_spare = std::min(*n_spare, limit - n_steps);
+        else
+          n_usual = std::max(n_usual, n_steps);
+        std::copy_n(iteration.solutions.data(), iteration.solutions.size(), vectors.data);
+        return true;
       }
 
       Communicator      communicator;
@@ -133,10 +210,16 @@ namespace ersatz
       unsigned int      n_components;
       double            tolerance;
       Matrix            modes;
-      int               n_modes = 0;
 
-      std::unique_ptr<DecoupledMatrix>                     matrix;
-      std::unique_ptr<ML_Epetra::MultiLevelPreconditioner> preconditioner;
+      std::optional<SparseMatrix>   matrix;
+      std::optional<MultigridCycle> cycle;
+
+      /// Of the matrix that the cycle was set up for, and the iterations that it took there.
+      Vector      diagonal;
+      std::size_t n_usual = 0;
+
+      /// If that was an earlier matrix: how many more than the usual iterations are still allowed.
+      std::optional<std::size_t> n_spare;
     };
   } // namespace
 

@@ -2,17 +2,14 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/system/sparse_matrix.h>
 
+#include "system/column_gather.h"
 #include "system/epetra_maps.h"
 
 #include <Epetra_CrsMatrix.h>
-#include <Epetra_Import.h>
-#include <Epetra_MultiVector.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <climits>
-#include <cmath>
-#include <optional>
 
 namespace ersatz
 {
@@ -57,114 +54,17 @@ namespace ersatz
       return columns;
     }
 
-    /// Fetches the entries of vectors that a matrix's columns stand for.
-    class ColumnGather
-    {
-    public:
-      ColumnGather(const Partition &partition, const std::vector<std::uint32_t> &columns)
-      {
-        const Epetra_Map           owners = map_of(partition);
-        std::vector<std::uint32_t> ghosts;
-        for (const std::uint32_t column : columns)
-          {
-            const int local = owners.LID(static_cast<int>(column));
-            sources.push_back(local >= 0 ? local : ~static_cast<int>(ghosts.size()));
-            if (local < 0)
-              ghosts.push_back(column);
-          }
-        if (partition.communicator.max(ghosts.size()) > 0)
-          import.emplace(map_of(ghosts, partition.communicator), owners);
-      }
-
-      /// A row per column of the matrix, holding that entry of each of @p vectors. Collective.
-      void
-      gather(ConstView vectors, Matrix &result) const
-      {
-        const Matrix ghosts = fetch_ghosts(vectors);
-        for (std::size_t j = 0; j < sources.size(); ++j)
-          for (std::size_t v = 0; v < vectors.n_rows; ++v)
-            result(j, v) = sources[j] >= 0 ? vectors(v, sources[j]) : ghosts(v, ~sources[j]);
-      }
-
-      [[nodiscard]] std::size_t
-      n_columns() const
-      {
-        return sources.size();
-      }
-
-    private:
-      [[nodiscard]] Matrix
-      fetch_ghosts(ConstView vectors) const
-      {
-        if (!import)
-          return {};
-        const int          n_vectors = static_cast<int>(vectors.n_rows);
-        Epetra_MultiVector owned(import->SourceMap(), n_vectors, false);
-        for (int v = 0; v < n_vectors; ++v)
-          for (int k = 0; k < import->NumExportIDs(); ++k)
-            owned[v][import->ExportLIDs()[k]] = vectors(v, import->ExportLIDs()[k]);
-
-        Epetra_MultiVector ghosts(import->TargetMap(), n_vectors, false);
-        ghosts.Import(owned, *import, Insert);
-        Matrix result(n_vectors, ghosts.MyLength());
-        for (int v = 0; v < n_vectors; ++v)
-          std::copy_n(ghosts[v], ghosts.MyLength(), result.row(v));
-        return result;
-      }
-
-      /// Per column its local number or, with all bits flipped, its number among the ghosts.
-      std::vector<int>             sources;
-      std::optional<Epetra_Import> import;
-    };
-
-    /// One pass over the matrix serves up to @p width vectors, which lie side by side for SIMD.
-    template <std::size_t width, typename Sum, bool absolute>
-    void
-    add_block_product(const SparseEntries &matrix,
-                      const ColumnGather  &columns,
-                      ConstView            vectors,
-                      double               factor,
-                      View                 results)
-    {
-      Matrix block(columns.n_columns(), width);
-      columns.gather(vectors, block);
-      const double *gathered = block.data();
-      for (std::size_t i = 0; i < matrix.rows.size(); ++i)
-        {
-          Sum sums[width] = {};
-          for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
-            {
-              const double *x     = gathered + width * matrix.columns[k];
-              const Sum     entry = matrix.values[k];
-#pragma GCC unroll 8
-              for (std::size_t v = 0; v < width; ++v)
-                sums[v] += absolute ? std::abs(entry * x[v]) : entry * x[v];
-            }
-          for (std::size_t v = 0; v < vectors.n_rows; ++v)
-            results(v, matrix.rows[i]) += factor * sums[v];
-        }
-    }
-
-    template <typename Sum, bool absolute, std::size_t width = 8>
     void
     add_products(const SparseEntries &matrix,
                  const ColumnGather  &columns,
                  ConstView            vectors,
                  double               factor,
-                 View                 results)
+                 View                 results,
+                 Summation            summation)
     {
-      std::size_t first = 0;
-      while (vectors.n_rows - first > width / 2)
-        {
-          const std::size_t count = std::min(width, vectors.n_rows - first);
-          add_block_product<width, Sum, absolute>(matrix, columns, vectors.rows(first, count),
-                                                  factor, results.rows(first, count));
-          first += count;
-        }
-      if constexpr (width > 1)
-        add_products<Sum, absolute, width / 2>(matrix, columns,
-                                               vectors.rows(first, vectors.n_rows - first), factor,
-                                               results.rows(first, vectors.n_rows - first));
+      add_products(
+        {matrix.rows.size(), 1, matrix.starts, matrix.columns, matrix.values, matrix.rows.data()},
+        columns.interleave(), vectors, factor, results, summation);
     }
 
     Epetra_CrsGraph
@@ -189,7 +89,11 @@ namespace ersatz
         {
           local.clear();
           for (std::size_t k = rows.starts[occupied[i]]; k < rows.starts[occupied[i] + 1]; ++k)
-            local.push_back(graph.ColMap().LID(static_cast<int>(rows.columns[k])));
+            {
+              const bool follows = !local.empty() && rows.columns[k] == rows.columns[k - 1] + 1;
+              local.push_back(follows ? local.back() + 1
+                                      : graph.ColMap().LID(static_cast<int>(rows.columns[k])));
+            }
           graph.InsertMyIndices(static_cast<int>(i), lengths[i], local.data());
         }
       graph.FillComplete(map_of(partition), row_map);
@@ -283,9 +187,15 @@ namespace ersatz
     const auto         &owned = partition()->owned;
     Vector              result(owned.size());
     for (std::size_t i = 0; i < all.rows.size(); ++i)
-      for (int k = all.starts[i]; k < all.starts[i + 1]; ++k)
-        if (all.global_columns[all.columns[k]] == static_cast<int>(owned[all.rows[i]]))
-          result[all.rows[i]] = all.values[k];
+      {
+        const int  row   = static_cast<int>(owned[all.rows[i]]);
+        const int *end   = all.columns + all.starts[i + 1];
+        const int *found = std::partition_point(all.columns + all.starts[i], end, [&](int column) {
+          return all.global_columns[column] < row;
+        });
+        if (found != end && all.global_columns[*found] == row)
+          result[all.rows[i]] = all.values[found - all.columns];
+      }
     return result;
   }
 
@@ -301,20 +211,20 @@ namespace ersatz
   SparseMatrix::apply_absolute(ConstView vectors) const
   {
     Matrix results(vectors.n_rows, partition()->owned.size());
-    add_products<double, true>(entries(), pattern->columns, vectors, 1, results);
+    add_products(entries(), pattern->columns, vectors, 1, results, Summation::absolute);
     return results;
   }
 
   void
   SparseMatrix::add_product(ConstView vectors, double factor, View results) const
   {
-    add_products<double, false>(entries(), pattern->columns, vectors, factor, results);
+    add_products(entries(), pattern->columns, vectors, factor, results, Summation::plain);
   }
 
   void
   SparseMatrix::add_precise_product(ConstView vectors, double factor, View results) const
   {
-    add_products<long double, false, 4>(entries(), pattern->columns, vectors, factor, results);
+    add_products(entries(), pattern->columns, vectors, factor, results, Summation::precise);
   }
 
   const Epetra_CrsMatrix &

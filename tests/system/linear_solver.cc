@@ -160,6 +160,39 @@ namespace ersatz::tests
         }
   }
 
+  TEST(LinearSolver, MultigridSolvesEachOfManyLoadsAsTheMatrixDrifts)
+  {
+    // Of these changes, some keep the last cycle. The springs hardly show on the diagonal, but
+    // without them the kept cycle converges so slowly that it is given up.
+    const ThermalBlock plate     = {40, 2, 1};
+    const auto         partition = scattered_partition(1681);
+    EntryMap           springs;
+    for (std::uint32_t i = 41; i < 1681; ++i)
+      springs[i][i] = 1;
+    const MatrixSum         sum({matrix_from(partition, plate.stiffness(0)),
+                                 matrix_from(partition, plate.stiffness(1)),
+                                 matrix_from(partition, springs)});
+    const std::vector<bool> fixed = fixed_below(*partition, 41);
+    const auto              solver =
+      LinearSolver::create(*partition, fixed, of_kind(SolverOptions::Kind::multigrid));
+    Matrix exact = test_vectors(*partition, 11);
+    for (std::size_t v = 0; v < exact.n_rows(); ++v)
+      for (std::size_t i = 0; i < fixed.size(); ++i)
+        exact(v, i) *= fixed[i] ? 0 : 1;
+
+    for (const Vector &weights : std::vector<Vector>{
+           {1, 1, 0}, {1, 3, 0}, {1e60, 2e60, 0}, {1e-60, 1e-57, 0}, {1, 1, 1}, {1, 1, 0}})
+      {
+        const SparseMatrix matrix = sum.make(weights);
+        solver->factor(matrix);
+        const Matrix solutions = solver->solve(matrix.apply(exact));
+        double       error     = 0;
+        for (std::size_t k = 0; k < exact.size(); ++k)
+          error = std::max(error, std::abs(solutions.data()[k] - exact.data()[k]));
+        EXPECT_LT(error, 1e-8) << weights[0] << ", " << weights[1] << ", " << weights[2];
+      }
+  }
+
   TEST(LinearSolver, ASlenderBeamIsSolvedToNineDigits)
   {
     // Fourth differences have a condition number near 1e12 here, and exact entries.

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace ersatz::fem
 {
@@ -143,10 +144,16 @@ namespace ersatz::fem
     start_system(parts.fixed_values);
     const MatrixAssembler &assembler = problem.assembler();
     const WeakForm        &weak      = problem.weak;
+
+    // A term often lies on a few ranks, so no rank waits for another until all are assembled.
+    std::vector<SparseRows> rows;
     for (const AffineTerm &term : parts.operator_form.terms)
-      affine->add_operator(term.coefficient,
-                           assembler.to_thin_matrix(assembler.assemble(
-                             weak.operator_form, term.values(weak.operator_form))));
+      rows.push_back(assembler.to_thin_rows(
+        assembler.assemble(weak.operator_form, term.values(weak.operator_form))));
+    for (std::size_t q = 0; q < rows.size(); ++q)
+      affine->add_operator(
+        parts.operator_form.terms[q].coefficient,
+        SparseMatrix(problem.setting.space.partition, std::exchange(rows[q], {})));
     for (const AffineTerm &term : parts.load.terms)
       affine->add_load(
         term.coefficient,

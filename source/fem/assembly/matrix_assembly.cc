@@ -212,8 +212,8 @@ namespace ersatz::fem
     return {space.partition, rows};
   }
 
-  SparseMatrix
-  MatrixAssembler::to_thin_matrix(const Vector &entries) const
+  SparseRows
+  MatrixAssembler::to_thin_rows(const Vector &entries) const
   {
     const auto for_each_entry = [&](const auto &work) {
       const double *entry = entries.data();
@@ -235,6 +235,6 @@ namespace ersatz::fem
       if (kept_pairs[pair])
         rows.values.push_back(entry);
     });
-    return {space.partition, rows};
+    return rows;
   }
 } // namespace ersatz::fem

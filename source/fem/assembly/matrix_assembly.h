@@ -19,9 +19,9 @@ namespace ersatz::fem
     [[nodiscard]] SparseMatrix
     to_matrix(Vector entries) const;
 
-    /// A matrix without the pairs of nodes whose entries are all zero. Collective.
-    [[nodiscard]] SparseMatrix
-    to_thin_matrix(const Vector &entries) const;
+    /// The rows without the pairs of nodes whose entries are all zero.
+    [[nodiscard]] SparseRows
+    to_thin_rows(const Vector &entries) const;
 
     /// Where the diagonal entry of an owned unknown stands.
     [[nodiscard]] std::size_t
