@@ -10,7 +10,7 @@ Points have their parameters along the last axis; results keep the axes before i
 import math
 import os
 import weakref
-from ctypes import c_double
+from ctypes import addressof, c_char, c_double
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ __all__ = ["Answers", "Basis", "Model"]
 __version__: str = library.ersatz_version().decode()
 
 _METHODS = ("reduced", "network")
+_METHOD_NAMES = np.array(_METHODS)
 _FAILED, _BAD_INPUT, _TOLERANCE_NOT_REACHED = 1, 2, 3
 
 
@@ -39,7 +40,11 @@ def _method_number(method: str | None) -> int:
 
 
 def _address(array: NDArray[Any] | None) -> int | None:
-    return None if array is None else array.ctypes.data
+    if array is None:
+        return None
+    # The first way is three times quicker, which counts for one point.
+    is_plain = array.size > 0 and array.flags.writeable
+    return addressof(c_char.from_buffer(array)) if is_plain else array.ctypes.data
 
 
 @dataclass(frozen=True)
@@ -118,7 +123,7 @@ class Model:
             ),
         )
         _check(status)
-        names = np.array(_METHODS)[methods]
+        names = _METHOD_NAMES[methods]
         reached_tolerance = status != _TOLERANCE_NOT_REACHED
         return Answers(outputs, output_bounds, error_bounds, gradients, names, reached_tolerance)
 

@@ -10,6 +10,10 @@ namespace ersatz
   /// No row is longer, so that a lost quote or a file that is no table cannot fill the memory.
   constexpr std::size_t max_row_bytes = std::size_t(4) << 20;
 
+  /// Rows are read together until there are so many, or so many bytes of them.
+  constexpr std::size_t max_chunk_rows  = 1024;
+  constexpr std::size_t max_chunk_bytes = std::size_t(1) << 20;
+
   /// What is done with a column.
   struct TableColumn
   {

@@ -62,7 +62,7 @@ namespace ersatz
         errors_per_condition.push_back(errors[i] / certificates[i].norm / conditions.back());
         bounds.push_back(certificates[i].relative_bound);
       }
-    const double allowed = 0.1 * std::max(tolerance, finite_quantile(bounds, 0.02));
+    const double allowed = 0.1 * (tolerance > 0 ? tolerance : finite_quantile(bounds, 0.02));
     const double limit   = allowed / std::max<double>(finite_quantile(errors_per_condition, 1),
                                                     std::numeric_limits<float>::epsilon() / 4);
     return finite_quantile(conditions, 0.99) <= limit ? limit : 0;

@@ -15,6 +15,9 @@ add_executable(ersatz_cli ${online_sources})
 set_target_properties(ersatz_cli PROPERTIES OUTPUT_NAME ersatz)
 add_executable(ersatz::cli ALIAS ersatz_cli)
 target_link_libraries(ersatz_cli PRIVATE ersatz_cli_common nlohmann_json::nlohmann_json)
+# See online/main.cc.
+target_link_options(ersatz_cli PRIVATE
+  LINKER:--export-dynamic-symbol=_ZN3hwy8platform15TimerResolutionEv)
 ersatz_set_warnings(ersatz_cli)
 
 ersatz_find_sources(offline_sources offline)

@@ -1,4 +1,7 @@
+#include "reduced/block_algebra.h"
+
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/threads.h>
 #include <ersatz/model/field_basis.h>
 #include <ersatz/model/model_contents.h>
 
@@ -8,6 +11,21 @@
 
 namespace ersatz
 {
+  namespace
+  {
+    /// fields = coefficients basis. BLAS would spend more on repacking than a few rows cost.
+    void
+    combine_vectors(const ConstView &coefficients, const ConstView &basis, const View &fields)
+    {
+      constexpr std::size_t most_few_rows = 16;
+      if (fields.n_rows > most_few_rows || fields.column_stride != 1)
+        return multiply(coefficients, basis, fields);
+      for (std::size_t i = 0; i < fields.n_rows; ++i)
+        std::fill_n(&fields(i, 0), fields.n_columns, 0.0);
+      add_combinations(coefficients, basis, fields);
+    }
+  } // namespace
+
   std::filesystem::path
   basis_path(const std::filesystem::path &model_path)
   {
@@ -153,11 +171,19 @@ namespace ersatz
       throw ExcInvalidInput(fmt::format("The fields need {} rows of {} values, not {} rows of {}.",
                                         points.n_rows, basis.n_columns, fields.n_rows,
                                         fields.n_columns));
-    multiply(field_coefficients(model, points, options), basis, fields);
-    Matrix maps(points.n_rows, physical_map.n_results());
+    const Matrix coefficients = field_coefficients(model, points, options);
+    Matrix       maps(points.n_rows, physical_map.n_results());
     physical_map.evaluate(points, maps);
-    for (std::size_t i = 0; i < points.n_rows; ++i)
-      to_physical_field(maps.view().rows(i, 1), n_node_values, fields.rows(i, 1));
+
+    // Starting a thread costs as much as a million multiplications.
+    const bool is_large = coefficients.size() * basis.n_columns > 10000000;
+    for_each_chunk(basis.n_columns, 2048 * n_node_values, is_large ? options.n_threads : 1,
+                   [&](std::size_t first, std::size_t count) {
+                     const View part = fields.columns(first, count);
+                     combine_vectors(coefficients, basis.columns(first, count), part);
+                     for (std::size_t i = 0; i < points.n_rows; ++i)
+                       to_physical_field(maps.view().rows(i, 1), n_node_values, part.rows(i, 1));
+                   });
   }
 
   Vector
@@ -181,18 +207,24 @@ namespace ersatz
   void
   to_physical_field(ConstView map, std::size_t n_components, View unknowns)
   {
-    const bool is_identity = map.n_columns == 1;
-    Vector     node(n_components);
+    const double offset = map(0, 0);
+    if (map.n_columns == 1)
+      {
+        for (std::size_t k = 0; k < unknowns.n_columns; ++k)
+          unknowns(0, k) += offset;
+        return;
+      }
+    Vector node(n_components);
     for (std::size_t first = 0; first < unknowns.n_columns; first += n_components)
       {
         for (std::size_t i = 0; i < n_components; ++i)
           node[i] = unknowns(0, first + i);
         for (std::size_t i = 0; i < n_components; ++i)
           {
-            double value = is_identity ? node[i] : 0;
-            for (std::size_t j = 0; !is_identity && j < n_components; ++j)
+            double value = 0;
+            for (std::size_t j = 0; j < n_components; ++j)
               value += map(0, 1 + i * n_components + j) * node[j];
-            unknowns(0, first + i) = value + map(0, 0);
+            unknowns(0, first + i) = value + offset;
           }
       }
   }

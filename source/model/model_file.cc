@@ -1,3 +1,5 @@
+#include "model/model_file.h"
+
 #include "model/prepared_model.h"
 #include "reduced/checked_reading.h"
 
@@ -230,6 +232,12 @@ namespace ersatz
   Model
   Model::load(const std::filesystem::path &path)
   {
+    return load_model(path, ResidualRows::read);
+  }
+
+  Model
+  load_model(const std::filesystem::path &path, ResidualRows rows)
+  {
     const ArchiveReader archive(path, "model");
     ModelContents       parts;
     parts.space                    = ParameterSpace::load(archive.section("space"));
@@ -242,7 +250,7 @@ namespace ersatz
     parts.outputs = unflatten(load_lists(archive.section("outputs"), n_parameters, n_all), archive);
     if (archive.has("reduced"))
       parts.reduced = std::make_shared<const ReducedModel>(std::make_shared<const ReducedOperators>(
-        ReducedOperators::load(archive.section("reduced"), n_parameters)));
+        load_operators(archive.section("reduced"), n_parameters, rows)));
     if (archive.has("network"))
       parts.network = NeuralSurrogate::load(archive.section("network"), n_parameters);
     if (archive.has("estimates"))

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <new>
 
 namespace ersatz
 {
@@ -23,9 +22,7 @@ namespace ersatz
       }
 
     const std::size_t n_entries = offset(hwy::RoundUpTo(size, panel_rows), 0);
-    entries                     = hwy::AllocateAligned<Number>(n_entries + 1);
-    if (!entries)
-      throw std::bad_alloc();
+    entries                     = allocate_aligned<Number>(n_entries);
     std::fill_n(entries.get(), n_entries, Number(0));
     for (std::size_t i = 0; i < size; ++i)
       for (std::size_t j = 0; j < std::min(size, hwy::RoundUpTo(i + 1, panel_rows)); ++j)

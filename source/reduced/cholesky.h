@@ -1,8 +1,8 @@
 #pragma once
 
+#include "reduced/aligned_memory.h"
 #include "reduced/workspace.h"
 
-#include <hwy/aligned_allocator.h>
 #include <hwy/base.h>
 
 namespace ersatz
@@ -30,8 +30,8 @@ namespace ersatz
     }
 
     /// The powers of two that the terms were divided by, to fit any precision's range.
-    Vector                              scales;
-    hwy::AlignedFreeUniquePtr<Number[]> entries;
+    Vector               scales;
+    AlignedArray<Number> entries;
   };
 
   /// Up to this size, the tiles of the Cholesky kernel cost one point more than its arithmetic.

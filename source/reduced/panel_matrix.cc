@@ -2,17 +2,13 @@
 
 #include "reduced/block_algebra.h"
 
-#include <new>
-
 namespace ersatz
 {
   PanelMatrix::PanelMatrix(const ConstView &matrix)
     : n_rows(matrix.n_rows)
     , n_columns(matrix.n_columns)
-    , entries(hwy::AllocateAligned<double>(n_rows * n_columns + 1))
+    , entries(allocate_aligned<double>(n_rows * n_columns))
   {
-    if (!entries)
-      throw std::bad_alloc();
     for (std::size_t i = 0; i < n_rows; ++i)
       for (std::size_t j = 0; j < n_columns; ++j)
         panel(i - i % panel_rows)(i % panel_rows, j) = matrix(i, j);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <ersatz/base/matrix.h>
+#include "reduced/aligned_memory.h"
 
-#include <hwy/aligned_allocator.h>
+#include <ersatz/base/matrix.h>
 
 namespace ersatz
 {
@@ -28,8 +28,8 @@ namespace ersatz
     [[nodiscard]] View
     panel(std::size_t first) const;
 
-    std::size_t                         n_rows    = 0;
-    std::size_t                         n_columns = 0;
-    hwy::AlignedFreeUniquePtr<double[]> entries;
+    std::size_t          n_rows    = 0;
+    std::size_t          n_columns = 0;
+    AlignedArray<double> entries;
   };
 } // namespace ersatz

@@ -60,8 +60,6 @@ namespace ersatz
              source.operator_coefficients.size())
     , outputs(source.outputs.size())
   {
-    if (source.single_precision_limit > 0)
-      packed_in_single.emplace(primal.basis_terms(), primal.n_terms);
     FormulaTable table;
     for (std::size_t i = 0; i < outputs.size(); ++i)
       {
@@ -74,6 +72,14 @@ namespace ersatz
         has_duals |= output.dual.has_value();
       }
     sensitivities = table.compile();
+  }
+
+  const PackedOperator<float> &
+  ReducedModel::Prepared::packed_in_single() const
+  {
+    std::call_once(is_packed_in_single,
+                   [&] { in_single.emplace(primal.basis_terms(), primal.n_terms); });
+    return *in_single;
   }
 
   ReducedBlock::ReducedBlock(const ReducedModel &model,
@@ -134,12 +140,12 @@ namespace ersatz
   ReducedBlock::solve_quickly()
   {
     const std::size_t size = prepared.primal.basis_size;
-    if (!prepared.packed_in_single || workspace.width == 1)
+    if (prepared.operators.single_precision_limit == 0 || workspace.width == 1)
       return solve(size, false);
 
     const View result = primal.basis_coefficients();
     primal.assemble_load(result);
-    BlockSolver<float>(*prepared.packed_in_single, primal.theta, size, false, workspace)
+    BlockSolver<float>(prepared.packed_in_single(), primal.theta, size, false, workspace)
       .solve(result);
 
     const ConstView       bounds  = stability();

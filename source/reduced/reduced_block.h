@@ -4,6 +4,8 @@
 
 #include <ersatz/reduced/reduced_model.h>
 
+#include <mutex>
+
 namespace ersatz
 {
   struct ReducedModel::Prepared
@@ -24,12 +26,17 @@ namespace ersatz
     const FormulaProgram  stability;
     const PreparedProblem primal;
 
-    /// Only where single precision is worth trying.
-    std::optional<PackedOperator<float>> packed_in_single;
-
     std::vector<Output> outputs;
     FormulaProgram      sensitivities;
     bool                has_duals = false;
+
+    /// Made on first use, which many programs never come to.
+    [[nodiscard]] const PackedOperator<float> &
+    packed_in_single() const;
+
+  private:
+    mutable std::once_flag                       is_packed_in_single;
+    mutable std::optional<PackedOperator<float>> in_single;
   };
 
   /// The reduced model at a block of points. It lives no longer than its workspace.

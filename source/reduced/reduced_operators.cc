@@ -1,6 +1,5 @@
 #include "reduced/checked_reading.h"
-
-#include <ersatz/reduced/reduced_operators.h>
+#include "reduced/operator_file.h"
 
 namespace ersatz
 {
@@ -19,7 +18,10 @@ namespace ersatz
     }
 
     ProjectedProblem
-    load_problem(const ArchiveReader &archive, std::size_t n_parameters, std::size_t n_terms)
+    load_problem(const ArchiveReader &archive,
+                 std::size_t          n_parameters,
+                 std::size_t          n_terms,
+                 ResidualRows         rows)
     {
       ProjectedProblem problem;
       problem.load_coefficients = read_formulas(archive, "load_coefficients", n_parameters);
@@ -28,11 +30,14 @@ namespace ersatz
       problem.terms = read_matrix(archive, "terms", n_products);
 
       ResidualFactor &factor = problem.residual;
-      factor.rows            = read_matrix(archive, "residual/rows", n_products);
-      factor.weights         = read_magnitudes(archive, "residual/weights", n_products);
-      factor.tails           = read_magnitudes(archive, "residual/tails", factor.rows.n_rows() + 1);
-      factor.rounding        = read_magnitudes(archive, "residual/rounding", n_products);
-      factor.truncation      = read_magnitude(archive, "residual/truncation");
+      factor.rows = rows == ResidualRows::read ? read_matrix(archive, "residual/rows", n_products)
+                                               : Matrix(0, n_products);
+      factor.weights = read_magnitudes(archive, "residual/weights", n_products);
+      factor.tails =
+        read_magnitudes(archive, "residual/tails", archive.view("residual/rows").n_rows + 1);
+      factor.rounding   = read_magnitudes(archive, "residual/rounding", n_products);
+      factor.truncation = read_magnitude(archive, "residual/truncation");
+      factor.tails.resize(factor.rows.n_rows() + 1);
       return problem;
     }
 
@@ -66,7 +71,8 @@ namespace ersatz
     std::vector<OutputSensitivity>
     load_outputs(const ArchiveReader    &archive,
                  std::size_t             n_parameters,
-                 const ReducedOperators &operators)
+                 const ReducedOperators &operators,
+                 ResidualRows            rows)
     {
       const std::vector<Formula> norms = read_formulas(archive, "dual_norms", n_parameters);
       const std::vector<Formula> roundings =
@@ -81,7 +87,7 @@ namespace ersatz
             continue;
           const ArchiveReader section = archive.section(dual_name(i));
           DualProblem         dual{
-            load_problem(section, n_parameters, operators.operator_coefficients.size()),
+            load_problem(section, n_parameters, operators.operator_coefficients.size(), rows),
             read_matrix(section, "coupling", operators.n_products(operators.primal))};
           archive.require(dual.coupling.n_rows() == dual.problem.terms.n_rows(),
                           "a dual problem does not fit the model");
@@ -113,6 +119,12 @@ namespace ersatz
   ReducedOperators
   ReducedOperators::load(const ArchiveReader &archive, std::size_t n_parameters)
   {
+    return load_operators(archive, n_parameters, ResidualRows::read);
+  }
+
+  ReducedOperators
+  load_operators(const ArchiveReader &archive, std::size_t n_parameters, ResidualRows rows)
+  {
     ReducedOperators result;
     result.operator_coefficients = read_formulas(archive, "operator_coefficients", n_parameters);
     result.lifting_coefficients  = read_formulas(archive, "lifting_coefficients", n_parameters);
@@ -123,10 +135,10 @@ namespace ersatz
     const std::vector<Formula> stability = read_formulas(archive, "stability", n_parameters, 2);
     result.coercivity                    = stability[0];
     result.continuity                    = stability[1];
-    result.primal = load_problem(archive.section("primal"), n_parameters, n_terms);
+    result.primal = load_problem(archive.section("primal"), n_parameters, n_terms, rows);
     archive.require(result.primal.terms.n_rows() >= n_liftings, "there are too many liftings");
 
-    result.outputs                = load_outputs(archive.section("outputs"), n_parameters, result);
+    result.outputs = load_outputs(archive.section("outputs"), n_parameters, result, rows);
     result.coercivity_is_proved   = archive.count("coercivity_is_proved") == 1;
     result.interpolation_error    = read_magnitude(archive, "interpolation_error");
     result.single_precision_limit = read_magnitude(archive, "single_precision_limit");

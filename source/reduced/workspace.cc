@@ -1,9 +1,8 @@
 #include "reduced/workspace.h"
 
-#include <hwy/aligned_allocator.h>
+#include "reduced/aligned_memory.h"
 
 #include <algorithm>
-#include <new>
 
 namespace ersatz
 {
@@ -11,8 +10,8 @@ namespace ersatz
   {
     struct Buffer
     {
-      hwy::AlignedFreeUniquePtr<char[]> memory;
-      std::size_t                       size = 0;
+      AlignedArray<char> memory;
+      std::size_t        size = 0;
     };
 
     static Buffers &
@@ -44,14 +43,7 @@ namespace ersatz
       buffers.all.emplace_back();
     Buffers::Buffer &buffer = buffers.all[buffers.n_lent++];
     if (buffer.size < count)
-      {
-        buffer = {hwy::AllocateAligned<char>(count), count};
-        if (!buffer.memory)
-          {
-            buffer.size = 0;
-            throw std::bad_alloc();
-          }
-      }
+      buffer = {allocate_aligned<char>(count), count};
     return buffer.memory.get();
   }
 

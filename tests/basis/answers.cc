@@ -1,4 +1,5 @@
 #include "basis/true_errors.h"
+#include "model/model_file.h"
 #include "support/files.h"
 #include "support/refusal.h"
 
@@ -181,6 +182,43 @@ namespace ersatz::tests
         EXPECT_NEAR(single.outputs[0], whole.outputs(i, 0), 1e-11);
         EXPECT_NEAR(single.error_bound / whole.error_bounds[i], 1, 1e-6);
       }
+  }
+
+  TEST(Answers, OnePointGetsTheSameBitsWithAndWithoutBounds)
+  {
+    const auto system = curved_system();
+    for (const unsigned int size : {5, 14})
+      {
+        const Model       model  = reduce_with_slopes(*system, size).model;
+        const Matrix      points = fresh_points(system->space(), 10);
+        EvaluationOptions with, without;
+        with.dual_correction = without.dual_correction = without.bounds = false;
+        for (std::size_t i = 0; i < points.n_rows(); ++i)
+          {
+            const Vector point(points.row(i), points.row(i + 1));
+            EXPECT_EQ(model.evaluate(point, without).outputs, model.evaluate(point, with).outputs);
+          }
+        EXPECT_THAT(
+          [&] {
+            return model.evaluate({0.5, 7, 2}, without);
+          },
+          is_refused_with("\"b\" is 7"));
+      }
+  }
+
+  TEST(Answers, AModelOpenedWithoutItsResidualRowsHasTheSameOutputsAndWiderBounds)
+  {
+    const ScratchFolder folder;
+    const auto          system = curved_system();
+    const Model         model  = reduce(*system, without_network(8)).model;
+    model.save(folder.path / "a.ersatz");
+    const Matrix  points = fresh_points(system->space(), 20);
+    const Answers whole  = model.evaluate_batch(points);
+    const Answers light =
+      load_model(folder.path / "a.ersatz", ResidualRows::skip).evaluate_batch(points);
+    EXPECT_EQ(column(light.outputs, 0), column(whole.outputs, 0));
+    for (std::size_t i = 0; i < points.n_rows(); ++i)
+      EXPECT_GT(light.error_bounds[i], whole.error_bounds[i]);
   }
 
   TEST(Answers, ATolerancePicksTheNetworkExactlyWhereItsBoundMeetsIt)

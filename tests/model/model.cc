@@ -197,12 +197,13 @@ namespace ersatz::tests
     EvaluationOptions options;
     options.n_threads = 1;
     for (const std::size_t n_points : {1, 1200})
-      {
-        model.evaluate_into(points.view().rows(0, n_points), views, options);
-        const std::size_t before = n_allocations;
-        model.evaluate_into(points.view().rows(0, n_points), views, options);
-        EXPECT_EQ(n_allocations, before);
-      }
+      for (const AnswerViews &wanted : {views, AnswerViews{outputs, {}, {}, {}, {}, nullptr}})
+        {
+          model.evaluate_into(points.view().rows(0, n_points), wanted, options);
+          const std::size_t before = n_allocations;
+          model.evaluate_into(points.view().rows(0, n_points), wanted, options);
+          EXPECT_EQ(n_allocations, before);
+        }
   }
 
   TEST(Model, TheFileKeepsAnswersEstimatesAndTheRecord)

@@ -1,6 +1,7 @@
 #include <ersatz/neural/training.h>
 #include <ersatz/parameters/sampling.h>
 
+#include "neural/kernels.h"
 #include "support/refusal.h"
 
 #include <cmath>
@@ -97,6 +98,22 @@ TEST(Training, SoapBeatsAdamBeatsPlainDescent)
   EXPECT_LT(soap, adam);
   EXPECT_LT(adam, sgd);
   EXPECT_LT(sgd, 0.7 * error_after(brief(1)));
+}
+
+TEST(Training, OnlyALargeNetworkIsRoundedToHalfPrecision)
+{
+  for (const unsigned int width : {24, 300})
+    {
+      TrainingOptions options           = brief(20);
+      options.width                     = width;
+      options.optimizer                 = TrainingOptions::Optimizer::adam;
+      const TrainingResult       result = train(springs(), options);
+      const auto                &hidden = result.network->layers()[1].weights;
+      std::vector<std::uint16_t> halves(hidden.size());
+      EXPECT_EQ(neural::convert_to_halves(hidden.size(), hidden.data(), halves.data()),
+                width == 300);
+      EXPECT_NEAR(fresh_error(springs(), result) / result.validation_error, 1, 0.3);
+    }
 }
 
 TEST(Training, EveryActivationLearns)

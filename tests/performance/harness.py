@@ -53,6 +53,12 @@ def command_seconds(*command: str | Path, n_repeats: int = 3) -> float:
     return statistics.median(times)
 
 
+def medians(measure: Callable[[], dict[str, float]], n_rounds: int = 5) -> dict[str, float]:
+    """Each time's median over rounds, so that a slow spell of the machine hits no job alone."""
+    rounds = [measure() for _ in range(n_rounds)]
+    return {name: statistics.median(times[name] for times in rounds) for name in rounds[0]}
+
+
 def use_one_core() -> None:
     """For this process and all that it starts. Call it before a peer is imported."""
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

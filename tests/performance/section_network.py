@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import network_peers
-from harness import Bench, Figure, command_seconds, output_of
+from harness import Bench, Figure, command_seconds, medians, output_of
 
 PROBLEM = """
 set Parameters = {parameters}
@@ -97,12 +97,18 @@ def accuracy(bench: Bench, case: Case, model: Path) -> Figure:
 def beside_onnx_runtime(bench: Bench, model: Path) -> Iterator[Figure]:
     graph = model.with_suffix(".onnx")
     output_of(bench.ersatz, "export", model, "--onnx", graph)
-    peer = network_peers.onnx_runtime_times(graph)
-    ours = bench.run_program("network", model)
+
+    def both() -> dict[str, float]:
+        peer = network_peers.onnx_runtime_times(graph)
+        ours: dict[str, float] = bench.run_program("network", model)
+        return ours | {f"peer {job}": seconds for job, seconds in peer.items()}
+
+    times = medians(both)
     operations = 2 * info_of(bench, model)["network_weights"]
     for name, job, target in (("one point", "single", 2), ("batches of 1024", "batch", 1)):
         title = f"The network of {model.stem}, {name}"
-        yield Figure(title, ours[job], "ONNX Runtime", peer[job], target, operations, True)
+        peer = times[f"peer {job}"]
+        yield Figure(title, times[job], "ONNX Runtime", peer, target, operations, True)
 
 
 def beside_pytorch(bench: Bench, model: Path) -> Figure:

@@ -1,8 +1,9 @@
 """The reduced solve beside a plain Eigen loop, for made-up models of many sizes."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from harness import Bench, Figure
+from harness import Bench, Figure, medians
 
 # Basis vectors, operator terms, outputs.
 SIZES = [
@@ -52,4 +53,5 @@ def beside_eigen(
 
 def measure(bench: Bench) -> Iterator[Figure]:
     for size in SIZES:
-        yield from beside_eigen(bench.run_program("reduced", *map(str, size)), *size)
+        times = medians(partial(bench.run_program, "reduced", *map(str, size)))
+        yield from beside_eigen(times, *size)

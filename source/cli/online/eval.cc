@@ -2,6 +2,7 @@
 #include "cli/common/points.h"
 #include "cli/common/progress_display.h"
 #include "cli/online/hand_over.h"
+#include "model/model_file.h"
 
 #include <unistd.h>
 
@@ -16,7 +17,9 @@ namespace ersatz::cli
     if (request.enrich || !request.field.empty())
       hand_over(arguments);
 
-    const Model model  = Model::load(request.model);
+    const bool  needs_bounds = request.options.bounds || request.options.tolerance;
+    const Model model =
+      load_model(request.model, needs_bounds ? ResidualRows::read : ResidualRows::skip);
     TableReader points = open_points(request.points, model.space().names());
     ResultTable table(request.output, points.header(), result_columns(model, request));
 

@@ -1,5 +1,6 @@
 #include "cli/common/output.h"
 #include "cli/common/verbs.h"
+#include "model/model_file.h"
 
 #include <ersatz/model/model_info.h>
 
@@ -14,7 +15,7 @@ namespace ersatz::cli
     arguments.flag("--json", as_json, "Print JSON, for scripts");
     arguments.parse("ersatz info sink.ersatz");
 
-    const Model model = Model::load(path);
+    const Model model = load_model(path, ResidualRows::skip);
     print_line(as_json ? describe_as_json(model) : describe(model));
     return Status::done;
   }

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <cstdint>
+
 namespace
 {
   cpu_set_t allowed_cores;
@@ -27,6 +29,17 @@ namespace
   [[gnu::used, gnu::section(".preinit_array")]] void (*before_libraries)(int, char **, char **) =
     confine_to_one_core;
 } // namespace
+
+namespace hwy::platform
+{
+  /// Highway 1.0 spends 3 ms on this when it is loaded, for benchmarks that this program does not
+  /// have. That would be a quarter of an `eval` of one point, so this definition takes its place.
+  std::uint64_t
+  TimerResolution()
+  {
+    return 1;
+  }
+} // namespace hwy::platform
 
 int
 main(int argc, char **argv)
