@@ -6,10 +6,13 @@ import resource
 import statistics
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+# A figure as it is saved.
+Record = dict[str, Any]
 
 
 @dataclass
@@ -30,6 +33,41 @@ class Figure:
 
     # Whatever else belongs to the figure, such as errors.
     details: dict[str, Any] = field(default_factory=dict)
+
+    def to_record(self, peak: float) -> Record:
+        """With its ratio and its share of the peak, where it has them."""
+        record = asdict(self)
+        if self.peer_seconds is not None:
+            record["ratio"] = self.peer_seconds / self.seconds
+        if self.operations is not None:
+            possible = peak * self.seconds * (2 if self.single_precision else 1)
+            record["share_of_peak"] = self.operations / possible
+        return record
+
+
+def duration(seconds: float) -> str:
+    units = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6))
+    unit, size = next((entry for entry in units if seconds >= entry[1]), ("ns", 1e-9))
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+
+
+def cells_of(record: Record) -> dict[str, str]:
+    """A figure's row of a table, by the names of the columns."""
+    cells = {"Job": record["name"], "ersatz": duration(record["seconds"])}
+    cells |= dict.fromkeys(("Peer", "Ratio", "Target", "Of peak"), "")
+    if "ratio" in record:
+        ratio, target = record["ratio"], record["target"]
+        cells["Peer"] = f"{record['peer']} {duration(record['peer_seconds'])}"
+        cells["Ratio"] = f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}×"
+        if target is not None:
+            cells["Target"] = f"{target:,.4g}× {'met' if ratio >= target else 'missed'}"
+    if "share_of_peak" in record:
+        cells["Of peak"] = f"{record['share_of_peak']:.0%}"
+    cells["Details"] = "; ".join(
+        f"{name}: {value:.3g}" if isinstance(value, float) else f"{name}: {value}"
+        for name, value in record["details"].items()
+    )
+    return cells
 
 
 def output_of(*command: str | Path) -> str:

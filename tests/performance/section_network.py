@@ -77,7 +77,7 @@ def accuracy(bench: Bench, case: Case, model: Path) -> Figure:
     check = json.loads(output_of(bench.ersatz, "check", model, "--samples", "500", "--json"))
     error = check["network"]["mean_h1_error"]
     baseline = bench.peer(f"baseline on {case.name}", lambda: baseline_error(bench, case, model))
-    verdict = "met" if error <= case.target else "MISSED"
+    verdict = "met" if error <= case.target else "missed"
     figure = Figure(f"A query of {case.name}, in batches", check["network"]["seconds_per_query"])
     figure.operations = 2 * info_of(bench, model)["network_weights"]
     figure.single_precision = True
@@ -122,7 +122,7 @@ def beside_pytorch(bench: Bench, model: Path) -> Figure:
     sizes = [len(info["parameters"]), *[width] * (depth + 1)]
     peer = bench.peer("pytorch step", lambda: network_peers.pytorch_step(sizes, batch_size))
     operations = 6 * batch_size * width * (sizes[0] + depth * width)
-    ours = info["training_seconds"] / n_steps
+    ours = info["training_seconds"] / info["training_steps"]
     return Figure("A step of Adam, 4 x 192, batch 512", ours, "PyTorch", peer, 2, operations, True)
 
 

@@ -1,0 +1,85 @@
+"""Writes the tables and the picture of doc/performance.md from a run of benchmarks.py.
+
+A table stands between the lines <!-- SECTION --> and <!-- end -->. The words around it are kept.
+For a saved run: build/peers/bin/python tests/performance/publish.py build/benchmarks.json
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import Record, cells_of
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGE = ROOT / "doc" / "performance.md"
+
+# These time several jobs on each case, and name a figure "case: job".
+CROSSED_SECTIONS = {"sizes"}
+
+
+def table(rows: list[dict[str, str]]) -> str:
+    """Without the columns that are empty throughout."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in names if any(row.get(name) for row in rows)]
+    lines = [columns, *([row.get(name, "") for name in columns] for row in rows)]
+    texts = ["| " + " | ".join(line) + " |" for line in lines]
+    return "\n".join([texts[0], "|---" * len(columns) + "|", *texts[1:]])
+
+
+def crossed_rows(records: list[Record]) -> list[dict[str, str]]:
+    """A row per case and a column per job."""
+    rows: dict[str, dict[str, str]] = {}
+    for record in records:
+        case, job = record["name"].split(": ")
+        cells = cells_of(record)
+        row = rows.setdefault(case, {"Case": case, "Peer": cells["Peer"]})
+        missed = "**missed**" if "missed" in cells["Target"] else ""
+        parts = (cells["ersatz"], cells["Ratio"], cells["Of peak"], missed)
+        row[job.capitalize()] = ", ".join(filter(None, parts))
+    return list(rows.values())
+
+
+def draw(sections: dict[str, list[Record]]) -> None:
+    sys.path.append(str(ROOT / "examples"))
+    import plotting
+
+    aimed = [row for rows in sections.values() for row in rows if row["target"] is not None]
+    beside_eigen = [row for row in aimed if row["peer"] == "Eigen"]
+    others = [row for row in aimed if row["peer"] != "Eigen" and row["target"] >= 1]
+    figure, panels = plotting.new_figure(1, 2, size=(13, 5.2))
+    for axes, rows, peer in zip(
+        panels, (others, beside_eigen), ("the peer", "an Eigen loop"), strict=True
+    ):
+        names = [row["name"] + (f" ({row['peer']})" if rows is others else "") for row in rows]
+        met = [row["ratio"] >= row["target"] for row in rows]
+        colors = [plotting.BLUE if is_met else plotting.ORANGE for is_met in met]
+        axes.scatter([row["ratio"] for row in rows], names, color=colors, label="measured")
+        axes.scatter([row["target"] for row in rows], names, marker="|", color="k", label="target")
+        axes.set(xscale="log", xlabel=f"times faster than {peer}")
+        axes.tick_params(axis="y", labelsize=8)
+        axes.invert_yaxis()
+    panels[0].legend(loc="upper left")
+    figure.savefig(PAGE.with_suffix(".png"))
+
+
+def publish(results: dict[str, Any]) -> None:
+    sections = results["sections"]
+    texts = {"peak": f"One core's measured peak is {results['peak'] / 1e9:.0f} GFLOP/s in double "}
+    texts["peak"] += "precision, and twice that in single."
+    for name, records in sections.items():
+        crossed = name in CROSSED_SECTIONS
+        texts[name] = table(crossed_rows(records) if crossed else list(map(cells_of, records)))
+
+    def fill(match: re.Match[str]) -> str:
+        name = match[1]
+        return f"<!-- {name} -->\n{texts[name]}\n<!-- end -->" if name in texts else match[0]
+
+    draw(sections)
+    page = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", fill, PAGE.read_text(), flags=re.DOTALL)
+    PAGE.write_text(page)
+
+
+if __name__ == "__main__":
+    publish(json.loads(Path(sys.argv[1]).read_text()))
