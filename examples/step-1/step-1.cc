@@ -34,8 +34,8 @@ namespace
   verify(const Vector &conductivities)
   {
     BuiltModel   built("block.ersatz", MPI_COMM_SELF);
-    const Matrix outputs = built.simulation.solve(as_row(conductivities));
-    std::printf("%-16s %.9f              %.9f\n", "finite elements", outputs(0, 0), outputs(0, 1));
+    const Vector outputs = built.simulation.solve(conductivities);
+    std::printf("%-16s %.9f              %.9f\n", "finite elements", outputs[0], outputs[1]);
     built.write_fields(as_row(conductivities), [](std::size_t) { return "block.vtu"; });
 
     const CheckReport report = built.check();

@@ -69,7 +69,7 @@ namespace
       {
         const Vector point  = best_fin(model, taper, table);
         const Answer answer = model.evaluate(point);
-        const double truth  = built.simulation.solve(as_row(point))(0, 0);
+        const double truth  = built.simulation.solve(point)[0];
         std::printf("%5.1f  %11.1f  %9.2f  %10.4f  %8.1e  %10.4f\n", taper, 1e3 * point[0],
                     1e3 * point[1], answer.outputs[0], answer.output_bounds[0], truth);
         all_agree = all_agree && std::abs(answer.outputs[0] / truth - 1) < 1e-4;

@@ -1,5 +1,7 @@
 #include "basis/assembly.h"
 
+#include "basis/hidden_points.h"
+#include "basis/peak_search.h"
 #include "basis/snapshots.h"
 
 #include <ersatz/parameters/formula_program.h>
@@ -32,9 +34,10 @@ namespace ersatz
       CoefficientSamples samples;
       if (model.reduced)
         {
-          seed = derive_seed(seed, "output samples");
-          // The last samples stand for fresh points in an output's estimate, so corners come first.
-          samples.points = corner_points(model.space, 512, seed);
+          // The last samples stand for fresh points in an output's estimate, so others come first.
+          samples.points = hidden_points(model.reduced->operators(), model.space, seed);
+          seed           = derive_seed(seed, "output samples");
+          samples.points.append_rows(corner_points(model.space, 512, seed));
           samples.points.append_rows(sobol_points(model.space, n_samples, seed));
           samples.coefficients = model.reduced->solve(samples.points);
           return samples;
@@ -83,14 +86,23 @@ namespace ersatz
     model.reduced       = basis.reduced;
     model.admissibility = high_fidelity.admissibility();
 
+    const RankGroups          &ranks   = *options.ranks;
     const std::vector<Output> &outputs = high_fidelity.outputs();
     CoefficientSamples         samples;
     if (std::any_of(outputs.begin(), outputs.end(), needs_samples))
       samples = sample_coefficients(model, snapshots, options.seed);
     for (std::size_t i = 0; i < outputs.size(); ++i)
-      model.outputs.push_back(high_fidelity.project_output(i, basis.basis, samples));
+      {
+        const auto project = [&](const CoefficientSamples &chosen) {
+          return high_fidelity.project_output(i, basis.basis, chosen);
+        };
+        model.outputs.push_back(
+          outputs[i].kind == ReducedOutput::Kind::maximum && model.reduced
+            ? project(samples_for_maximum(project, *model.reduced, model.space, samples,
+                                          options.seed, ranks.all))
+            : project(samples));
+      }
 
-    const RankGroups &ranks             = *options.ranks;
     record.basis_id                     = new_basis_id(ranks.all);
     record.numbers["n_dofs"]            = static_cast<double>(high_fidelity.partition().n_dofs);
     record.numbers["n_snapshots"]       = static_cast<double>(snapshots.points.n_rows());

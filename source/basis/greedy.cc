@@ -1,4 +1,6 @@
+#include "basis/hidden_points.h"
 #include "basis/output_sensitivities.h"
+#include "basis/request.h"
 #include "basis/single_precision.h"
 #include "basis/training_set.h"
 
@@ -78,7 +80,7 @@ namespace ersatz
         , training(shared.ranks.all, shared.system.space().size(), score_primal)
       {
         // A kept model's bounds are a little larger than those of the search.
-        const double tolerance = options.basis.tolerance.value_or(default_tolerance);
+        const double tolerance = tolerance_for(shared.system, options.basis);
         target = 0.95 * std::max(tolerance - shared.system.interpolation_error(), tolerance / 4);
         if (start.history.n_columns() == history.n_columns())
           history = start.history;
@@ -145,7 +147,10 @@ namespace ersatz
         const ParameterSpace &space = context.system.space();
         const std::uint64_t   seed  = derive_seed(options.seed, "fresh points");
         if (n_rounds == 0)
-          training.add(corner_points(space, n_max_corners, seed));
+          {
+            training.add(corner_points(space, n_max_corners, seed));
+            training.add(hidden_points(reductor.model().operators(), space, options.seed));
+          }
         const std::size_t first = training.size();
         training.add(random_points(space, n_fresh_points, seed, n_fresh_points * n_rounds++));
         worst               = training.find_worst(reductor.model(), false);
@@ -254,10 +259,18 @@ namespace ersatz
     }
   } // namespace
 
+  double
+  tolerance_for(const AffineSystem &system, const BasisOptions &options)
+  {
+    const double error = system.interpolation_error();
+    return options.tolerance.value_or(
+      std::max(default_tolerance, error <= largest_useful_interpolation_error ? error / 0.75 : 0));
+  }
+
   ReducedBasis
   greedy(AffineSystem &system, const ReductionOptions &options, const GreedyStart &start)
   {
-    const double            tolerance = options.basis.tolerance.value_or(default_tolerance);
+    const double            tolerance = tolerance_for(system, options.basis);
     const ReductionContext  context   = make_context(system, options, tolerance);
     std::optional<Reductor> primal(std::in_place, context, system.loads(), system.liftings());
     primal->add_vectors(start.vectors);
@@ -278,7 +291,7 @@ namespace ersatz
   project_system(AffineSystem &system, ConstView basis, const ReductionOptions &options)
   {
     const ReductionContext context =
-      make_context(system, options, options.basis.tolerance.value_or(default_tolerance));
+      make_context(system, options, tolerance_for(system, options.basis));
     const std::size_t       n_liftings = system.liftings().size();
     std::optional<Reductor> primal(std::in_place, context, system.loads(), system.liftings());
     primal->add_vectors(basis.rows(n_liftings, basis.n_rows - n_liftings));

@@ -31,8 +31,10 @@ namespace ersatz
         check_options(model, options);
         record.texts["basis_method"]  = uses_greedy() ? "greedy" : "pod";
         record.texts["basis_request"] = describe_request();
-        if (uses_greedy() || options.basis.tolerance)
-          record.numbers["tolerance"] = options.basis.tolerance.value_or(default_tolerance);
+        if (uses_greedy())
+          record.numbers["tolerance"] = tolerance_for(*system, options.basis);
+        else if (options.basis.tolerance)
+          record.numbers["tolerance"] = *options.basis.tolerance;
       }
 
       [[nodiscard]] Reduction
@@ -163,7 +165,7 @@ namespace ersatz
       certified_pod_basis(const Pod &pod) const
       {
         const SolveMemory memory(*system, options);
-        const double      tolerance = options.basis.tolerance.value_or(default_tolerance);
+        const double      tolerance = tolerance_for(*system, options.basis);
         std::size_t       n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
         while (true)
           {

@@ -28,14 +28,16 @@ namespace ersatz
     {
       if (reference)
         return;
-      for (const fem::Requirement &requirement : problem.weak.requirements)
-        fem::check_on_box(requirement, problem.setting);
+      exact.check_requirements_on_box();
 
       const Matrix points = fem::trial_points(problem.parameters(), 16, 4);
-      for (std::size_t s = 0; s < points.n_rows(); ++s)
-        for (const fem::Form *form : {&problem.weak.load, &problem.weak.fixed_values})
-          std::ignore = fem::evaluate_checked(*form, row_of(points, s), problem.setting.space,
-                                              problem.parameters());
+      for (const fem::Form *form : {&problem.weak.load, &problem.weak.fixed_values})
+        {
+          fem::FormProgram program(*form);
+          for (std::size_t s = 0; s < points.n_rows(); ++s)
+            std::ignore =
+              program.checked(row_of(points, s), problem.setting.space, problem.parameters());
+        }
       reference.emplace(problem.setting, problem.weak, problem.bodies);
     }
 
@@ -192,7 +194,7 @@ namespace ersatz
         for (unsigned int slot = 0; slot < problem.setting.space.constant_slot(); ++slot)
           squares.couplings.push_back({slot, slot, 1});
         state->h1_product =
-          problem.assembler().to_matrix(problem.matrix_entries({squares}, space().center()));
+          problem.assembler().to_matrix(problem.central_matrix_entries({squares}));
       }
     return &*state->h1_product;
   }

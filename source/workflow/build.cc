@@ -125,7 +125,11 @@ namespace ersatz
     // A C++ caller can change the options without changing the problem's text.
     if (earlier && earlier->attachments == problem.attachments() &&
         meets_request(*earlier, model, reduction))
-      return std::move(*earlier);
+      {
+        if (options.on_up_to_date)
+          options.on_up_to_date();
+        return std::move(*earlier);
+      }
 
     reduction.checkpoint =
       std::make_shared<Checkpoint>(folder, model, communicator, identity_of(problem), was_stopped);

@@ -113,6 +113,13 @@ namespace ersatz
     return outputs;
   }
 
+  Vector
+  Simulation::solve(const Vector &point, const SolveOptions &options)
+  {
+    const Matrix outputs = solve(as_row(point), options);
+    return {outputs.data(), outputs.row(1)};
+  }
+
   ReductionOptions
   Simulation::reduction_options(const ProgressCallback &progress) const
   {

@@ -125,6 +125,13 @@ namespace
     EXPECT_THAT(outcome.out, HasSubstr("Wrote new.ersatz and new.basis"));
   }
 
+  TEST_F(Offline, ResumingAFinishedBuildSaysThatNothingWasWritten)
+  {
+    const std::string build = "ersatz build wall.prm --set Network/Train=false --resume";
+    EXPECT_THAT(run(build).out, StartsWith("Wrote wall.ersatz"));
+    EXPECT_THAT(run(build).out, StartsWith("wall.ersatz is up to date"));
+  }
+
   TEST_F(Offline, AKilledGreedyGoesOnOnMoreRanks)
   {
     const std::string build = build_board + "--set Network/Train=false --resume";

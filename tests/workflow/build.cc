@@ -4,6 +4,7 @@
 #include <ersatz/base/text.h>
 #include <ersatz/model/field_basis.h>
 #include <ersatz/model/model_contents.h>
+#include <ersatz/system/affine_system.h>
 
 namespace ersatz::tests
 {
@@ -190,7 +191,7 @@ namespace ersatz::tests
     const ScratchFolder elsewhere;
     const Model         alone = Model::load(elsewhere.write("copy.ersatz", read_file(built.path)));
     const Vector        point = {5e10, 0.3};
-    const double        exact = built.loaded.simulation.solve(as_row(point))(0, 0);
+    const double        exact = built.loaded.simulation.solve(point)[0];
     ASSERT_NEAR(std::log10(-exact), -6, 1);
     for (const Method method : {Method::reduced, Method::network})
       {
@@ -199,6 +200,20 @@ namespace ersatz::tests
         EXPECT_EQ(alone.evaluate(point, by(method)).outputs, fresh.outputs);
         EXPECT_EQ(alone.evaluate(point, by(method)).error_bound, fresh.error_bound);
       }
+  }
+
+  TEST(Build, OnlyAToleranceThatWasSetIsMissedForInterpolation)
+  {
+    Simulation simulation(plate(), MPI_COMM_WORLD);
+    simulation.model->affine_system()->set_interpolation_error(3e-4);
+    ReductionOptions options = simulation.reduction_options({});
+    const Reduction  usual   = reduce(*simulation.model, options);
+    EXPECT_TRUE(usual.reached_tolerance);
+    EXPECT_DOUBLE_EQ(usual.model.contents().record.numbers.at("tolerance"), 4e-4);
+    EXPECT_LE(usual.model.evaluate({1, 2, 3, 4}).error_bound, 4e-4);
+
+    options.basis.tolerance = 1e-4;
+    EXPECT_FALSE(reduce(*simulation.model, options).reached_tolerance);
   }
 
   TEST(Build, WithoutSeparationEstimatesCoverFreshPoints)

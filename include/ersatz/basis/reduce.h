@@ -20,8 +20,8 @@ namespace ersatz
 
     Method method = Method::automatic;
 
-    /// Target for the relative error bound; 0 fills the basis. By default 1e-4 for the greedy,
-    /// while POD sizes itself to what the network can reach.
+    /// Target for the relative error bound; 0 fills the basis. By default 1e-4 for the greedy (up
+    /// to 7e-4 if interpolation needs that), while POD sizes itself to what the network can reach.
     std::optional<double> tolerance;
 
     /// By default 500. Reaching it is reported, not thrown.

@@ -12,6 +12,10 @@ namespace ersatz
     bool resume = false;
 
     ProgressCallback progress;
+
+    /// Called, if set, when `resume` finds the model finished as asked for, so that nothing is
+    /// written.
+    std::function<void()> on_up_to_date = {};
   };
 
   /**

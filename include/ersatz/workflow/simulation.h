@@ -47,6 +47,10 @@ namespace ersatz
     [[nodiscard]] Matrix
     solve(ConstView points, const SolveOptions &options = {});
 
+    /// The outputs at one @p point, which counts as row 0.
+    [[nodiscard]] Vector
+    solve(const Vector &point, const SolveOptions &options = {});
+
     /// The problem file's options, for these ranks.
     [[nodiscard]] ReductionOptions
     reduction_options(const ProgressCallback &progress) const;

@@ -2,8 +2,6 @@
 
 #include "cli/common/points.h"
 
-#include <ersatz/model/field_basis.h>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -22,8 +20,7 @@ namespace ersatz::cli
         throw ExcInvalidInput("--tolerance: give a positive number, such as 1e-3.");
       if (request.enrich && !request.options.tolerance)
         throw ExcInvalidInput("--enrich needs --tolerance, which says what rows to solve in full.");
-      refuse_to_overwrite(request.output, request.model);
-      refuse_to_overwrite(request.output, basis_path(request.model));
+      refuse_to_overwrite_model(request.output, request.model);
     }
   } // namespace
 

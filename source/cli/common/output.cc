@@ -1,6 +1,7 @@
 #include "cli/common/output.h"
 
 #include <ersatz/base/exceptions.h>
+#include <ersatz/model/field_basis.h>
 
 #include <fmt/core.h>
 
@@ -67,6 +68,13 @@ namespace ersatz::cli
     if (std::filesystem::equivalent(output, input, ignored))
       throw ExcInvalidInput(fmt::format(
         "Writing to \"{}\" would replace the input \"{}\". Choose another name.", output, input));
+  }
+
+  void
+  refuse_to_overwrite_model(const std::string &output, const std::string &model)
+  {
+    refuse_to_overwrite(output, model);
+    refuse_to_overwrite(output, basis_path(model));
   }
 
   Output::Output(const std::string &path)

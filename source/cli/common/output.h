@@ -23,6 +23,10 @@ namespace ersatz::cli
   void
   refuse_to_overwrite(const std::string &output, const std::string &input);
 
+  /// The same for the file @p model and for its basis file.
+  void
+  refuse_to_overwrite_model(const std::string &output, const std::string &model);
+
   /// Where a verb's result goes: standard output, or a file that appears whole at commit().
   class Output
   {

@@ -2,20 +2,11 @@
 
 #include "cli/common/evaluation.h"
 
-#include <ersatz/model/field_basis.h>
-
 namespace ersatz::cli
 {
   namespace
   {
     constexpr double quiet_seconds = 2;
-
-    void
-    protect_model(const std::string &output, const std::string &model)
-    {
-      refuse_to_overwrite(output, model);
-      refuse_to_overwrite(output, basis_path(model));
-    }
   } // namespace
 
   StudyRequest::StudyRequest(Arguments &verb_arguments, StudyOptions &study_options)
@@ -54,7 +45,7 @@ namespace ersatz::cli
     options.method   = method_named(method);
     options.seed     = seed;
     options.progress = progress.callback();
-    protect_model(output_path, model_path);
+    refuse_to_overwrite_model(output_path, model_path);
   }
 
   void
@@ -69,7 +60,7 @@ namespace ersatz::cli
   {
     if (path.empty())
       return;
-    protect_model(path, request.model_path);
+    refuse_to_overwrite_model(path, request.model_path);
     if (path == (request.output_path.empty() ? "-" : request.output_path))
       throw ExcInvalidInput("--points: the result goes to the same place. Name another file.");
     std::string header;

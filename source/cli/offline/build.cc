@@ -4,6 +4,7 @@
 
 #include <ersatz/basis/greedy.h>
 #include <ersatz/model/field_basis.h>
+#include <ersatz/model/model_contents.h>
 #include <ersatz/workflow/build.h>
 
 #include <fmt/core.h>
@@ -25,6 +26,18 @@ namespace ersatz::cli
                "tolerance.";
       return "Raise Reduced basis/Maximum size and build with --resume, or ask for a larger "
              "tolerance.";
+    }
+
+    void
+    mention_raised_tolerance(const Model &model)
+    {
+      const auto &numbers = model.contents().record.numbers;
+      if (const auto used = numbers.find("tolerance");
+          used != numbers.end() && used->second > default_tolerance)
+        print_message(
+          fmt::format("The tolerance is {:.1e}, not the usual {:.0e}: the problem's formulas "
+                      "cannot be interpolated more closely.",
+                      used->second, default_tolerance));
     }
   } // namespace
 
@@ -49,12 +62,15 @@ namespace ersatz::cli
 
     const ProblemFile problem = read_problem(path, settings, {output, basis_path(output)});
     ProgressDisplay   progress;
-    options.progress       = speaker_progress(progress);
-    const Reduction result = build(problem, output, world(), options);
+    std::string       title = fmt::format("Wrote {} and {}", output, basis_path(output).string());
+    options.progress        = speaker_progress(progress);
+    options.on_up_to_date   = [&] { title = output + " is up to date: nothing was written"; };
+    const Reduction result  = build(problem, output, world(), options);
     progress.finish();
 
-    print_summary(fmt::format("Wrote {} and {}", output, basis_path(output).string()),
-                  result.model);
+    print_summary(title, result.model);
+    if (is_speaker() && !problem.reduction.basis.tolerance)
+      mention_raised_tolerance(result.model);
     if (result.reached_tolerance)
       return Status::done;
     if (is_speaker())

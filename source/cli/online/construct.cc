@@ -61,8 +61,7 @@ namespace ersatz::cli
     const Model     model = Model::load(source);
     std::error_code absent;
     const fs::path  basis = fs::exists(basis_path(source), absent) ? basis_path(source) : "";
-    refuse_to_overwrite(target, source);
-    refuse_to_overwrite(target, basis_path(source));
+    refuse_to_overwrite_model(target, source);
 
     const Construction      construction(model, options);
     const ConstructionPlan &plan = construction.plan();

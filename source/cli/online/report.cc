@@ -40,8 +40,7 @@ namespace ersatz::cli
                     "ersatz check sink.ersatz --json > check.json\n"
                     "ersatz report sink.ersatz --study check.json --study uq.json -o sink.html");
     const std::filesystem::path basis = basis_path(model_path);
-    refuse_to_overwrite(output_path, model_path);
-    refuse_to_overwrite(output_path, basis);
+    refuse_to_overwrite_model(output_path, model_path);
 
     const Model   model = Model::load(model_path);
     ReportOptions options;

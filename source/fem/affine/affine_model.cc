@@ -3,6 +3,7 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/system/coercivity.h>
 
+#include "basis/request.h"
 #include "fem/affine/partial_structure.h"
 
 #include <fmt/core.h>
@@ -25,9 +26,6 @@ namespace ersatz::fem
 
     /// The share of the tolerance that interpolation may take.
     constexpr double tolerance_share = 0.25;
-
-    /// An interpolant that is no better than this is too long to be worth more than a network.
-    constexpr double largest_useful_error = 5e-4;
 
     /// Successive constraints take hundreds of factorisations.
     constexpr std::size_t n_max_constrained_dofs = 200000;
@@ -89,8 +87,7 @@ namespace ersatz::fem
     : problem(discrete_problem)
   {
     reference_form = reference.form();
-    inner_product  = problem.assembler().to_matrix(
-       problem.matrix_entries(reference_form, problem.parameters().center()));
+    inner_product  = problem.assembler().to_matrix(problem.central_matrix_entries(reference_form));
 
     build_with_interpolation(exact, tolerance);
     if (reason.empty())
@@ -167,11 +164,15 @@ namespace ersatz::fem
     double       error  = 0;
     for (std::size_t s = 0; s < points.n_rows(); ++s)
       {
-        const Vector point = row_of(points, s), solution = exact.solve(point);
-        Vector       difference;
+        const Vector point = row_of(points, s);
+        Vector       difference, solution;
         try
           {
+            // A step of refinement with the interpolant's factor spares that of the exact matrix.
             difference = affine->solve(point);
+            solution   = exact.refine(point, difference, [&](ConstView residual) {
+              return affine->solve_homogeneous(point, residual);
+            });
           }
         catch (const ExcSolverFailure &)
           {
@@ -214,7 +215,7 @@ namespace ersatz::fem
             formula_tolerance = std::max(1e-13, formula_tolerance * target / (3 * error));
             continue;
           }
-        if (error > std::max(tolerance, largest_useful_error))
+        if (error > std::max(tolerance, largest_useful_interpolation_error))
           reason = fmt::format("{}: the formula does not separate, and its interpolation leaves an "
                                "error of about {:.2g} in the solution",
                                worst->origin, error);
@@ -237,7 +238,7 @@ namespace ersatz::fem
       {
         // Then the basis has fixed values too, and X must be definite on those.
         fixed_values.terms.clear();
-        Vector entries = problem.matrix_entries(reference_form, problem.parameters().center());
+        Vector entries = problem.central_matrix_entries(reference_form);
         for (std::size_t dof = 0; dof < problem.weak.fixed.size(); ++dof)
           if (problem.weak.fixed[dof])
             entries[problem.assembler().diagonal_index(dof)] *= 1.01;

@@ -41,6 +41,7 @@ namespace ersatz::fem
     public:
       JoinedIntegrands(Form integrands, const ParameterSpace &parameters, const Communicator &ranks)
         : form(std::move(integrands))
+        , program(form)
       {
         for (const Integrand &integrand : form)
           starts.push_back(starts.back() + integrand.domain->n_points());
@@ -49,7 +50,7 @@ namespace ersatz::fem
         const Matrix                  points = trial_points(parameters, 0, 7);
         for (std::size_t s = 0; s < points.n_rows(); ++s)
           {
-            const FormValues values = evaluate_form(form, row_of(points, s));
+            const FormValues values = program(row_of(points, s));
             for (std::size_t i = 0; i < form.size(); ++i)
               {
                 double &size = size_of_entry[form[i].origin];
@@ -70,9 +71,9 @@ namespace ersatz::fem
       }
 
       void
-      sample(const Vector &point, double *row) const
+      sample(const Vector &point, double *row)
       {
-        const FormValues values = evaluate_form(form, point);
+        const FormValues values = program(point);
         for (std::size_t i = 0; i < form.size(); ++i)
           std::transform(values[i].begin(), values[i].end(), row + starts[i],
                          [factor = 1 / scales[i]](double value) { return factor * value; });
@@ -107,6 +108,7 @@ namespace ersatz::fem
 
     private:
       Form                     form;
+      FormProgram              program;
       std::vector<std::size_t> starts = {0};
       Vector                   scales;
     };
@@ -122,8 +124,8 @@ namespace ersatz::fem
       Form chosen;
       for (const std::size_t index : indices)
         chosen.push_back(form[index]);
-      const JoinedIntegrands family(chosen, parameters, ranks);
-      const Matrix           corners = corner_points(parameters, 64, seed);
+      JoinedIntegrands family(chosen, parameters, ranks);
+      const Matrix     corners = corner_points(parameters, 64, seed);
 
       const auto sample = [&](std::size_t first, View rows) {
         const Matrix points =

@@ -67,15 +67,22 @@ namespace ersatz::fem
   }
 
   Vector
-  DiscreteProblem::matrix_entries(const Form &form, const Vector &point) const
+  DiscreteProblem::matrix_entries(FormProgram &program, const Vector &point) const
   {
-    return assembler().assemble(form, evaluate_checked(form, point, setting.space, parameters()));
+    return assembler().assemble(program.form, program.checked(point, setting.space, parameters()));
+  }
+
+  Vector
+  DiscreteProblem::central_matrix_entries(const Form &form) const
+  {
+    FormProgram program(form);
+    return matrix_entries(program, parameters().center());
   }
 
   AssembledForm
-  DiscreteProblem::vector(const Form &form, const Vector &point) const
+  DiscreteProblem::vector(FormProgram &program, const Vector &point) const
   {
-    return assemble_vector(setting.space, form,
-                           evaluate_checked(form, point, setting.space, parameters()));
+    return assemble_vector(setting.space, program.form,
+                           program.checked(point, setting.space, parameters()));
   }
 } // namespace ersatz::fem

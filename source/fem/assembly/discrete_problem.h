@@ -37,9 +37,13 @@ namespace ersatz::fem
 
     // These evaluate a form at the parameters @p point, and refuse what is not finite. Collective.
     [[nodiscard]] Vector
-    matrix_entries(const Form &form, const Vector &point) const;
+    matrix_entries(FormProgram &program, const Vector &point) const;
     [[nodiscard]] AssembledForm
-    vector(const Form &form, const Vector &point) const;
+    vector(FormProgram &program, const Vector &point) const;
+
+    /// matrix_entries() at the centre of the box.
+    [[nodiscard]] Vector
+    central_matrix_entries(const Form &form) const;
 
     Setting                 setting;
     WeakForm                weak;

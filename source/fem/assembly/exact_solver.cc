@@ -21,6 +21,15 @@ namespace ersatz::fem
       return ranks.sum(std::inner_product(a.begin(), a.end(), b.begin(), 0.0));
     }
 
+    bool
+    is_in_box(const Vector &point, const ParameterSpace &space)
+    {
+      return std::equal(point.begin(), point.end(), space.parameters().begin(),
+                        space.parameters().end(), [](double value, const Parameter &range) {
+                          return range.lower <= value && value <= range.upper;
+                        });
+    }
+
     /// Whether @p form is the same at both points, which spares its assembly.
     bool
     is_unchanged(const Form &form, const std::optional<Vector> &before, const Vector &now)
@@ -37,7 +46,30 @@ namespace ersatz::fem
 
   ExactSolver::ExactSolver(const DiscreteProblem &discrete_problem)
     : problem(discrete_problem)
-  {}
+    , operator_program(problem.weak.operator_form)
+    , load_program(problem.weak.load)
+    , fixed_values_program(problem.weak.fixed_values)
+    , is_proved_on_box(problem.weak.requirements.size())
+  {
+    for (const Requirement &requirement : problem.weak.requirements)
+      requirement_programs.emplace_back(requirement.domain, std::vector{requirement.formula});
+  }
+
+  void
+  ExactSolver::check_requirements_on_box()
+  {
+    for (std::size_t r = 0; r < is_proved_on_box.size(); ++r)
+      is_proved_on_box[r] = check_on_box(problem.weak.requirements[r], problem.setting);
+  }
+
+  void
+  ExactSolver::check_requirements_at(const Vector &point)
+  {
+    for (std::size_t r = 0; r < is_proved_on_box.size(); ++r)
+      if (!is_proved_on_box[r] || !is_in_box(point, problem.parameters()))
+        check_at_point(problem.weak.requirements[r], requirement_programs[r], point,
+                       problem.setting);
+  }
 
   const SparseMatrix &
   ExactSolver::matrix_at(const Vector &point)
@@ -45,8 +77,7 @@ namespace ersatz::fem
     if (assembled_point == point)
       return *matrix;
     const std::optional<Vector> before = std::exchange(assembled_point, std::nullopt);
-    for (const Requirement &requirement : problem.weak.requirements)
-      check_at_point(requirement, point, problem.setting);
+    check_requirements_at(point);
     if (!problem.is_supported)
       if (const std::optional<std::string> freedom =
             problem.bodies.describe_freedom(problem.anchors, point))
@@ -57,7 +88,7 @@ namespace ersatz::fem
 
     if (!is_unchanged(problem.weak.operator_form, before, point))
       {
-        Vector entries = problem.matrix_entries(problem.weak.operator_form, point);
+        Vector entries = problem.matrix_entries(operator_program, point);
         if (matrix)
           matrix->set_values(entries);
         else
@@ -65,38 +96,48 @@ namespace ersatz::fem
         is_factored = false;
       }
     if (!is_unchanged(problem.weak.load, before, point))
-      load = problem.vector(problem.weak.load, point).vector;
+      load = problem.vector(load_program, point).vector;
     assembled_point = point;
     return *matrix;
   }
 
   Vector
-  ExactSolver::solve(const Vector &point)
+  ExactSolver::refine(const Vector &point, const Vector &guess, const Inverse &inverse)
   {
-    const SparseMatrix &stiffness  = matrix_at(point);
-    Vector              solution   = problem.vector(problem.weak.fixed_values, point).vector;
-    Vector              right_side = load;
-    if (!problem.weak.fixed_values.empty())
-      stiffness.add_precise_product(as_row(solution), -1, as_row(right_side));
+    const SparseMatrix &stiffness = matrix_at(point);
+    Vector              solution  = problem.vector(fixed_values_program, point).vector;
+    for (std::size_t dof = 0; dof < guess.size(); ++dof)
+      if (!problem.weak.fixed[dof])
+        solution[dof] = guess[dof];
+    Vector residual = load;
+    if (!problem.weak.fixed_values.empty() || problem.ranks().max(guess.size()) > 0)
+      stiffness.add_precise_product(as_row(solution), -1, as_row(residual));
 
-    if (!solver)
-      solver = LinearSolver::create(*problem.setting.space.partition, problem.weak.fixed,
-                                    problem.solver_options);
-    if (!is_factored)
-      solver->factor(stiffness);
-    is_factored = true;
-
-    const Matrix free_part = solver->solve(as_row(right_side));
+    const Matrix free_part = inverse(as_row(residual));
     std::transform(solution.begin(), solution.end(), free_part.data(), solution.begin(),
                    std::plus<>());
     return solution;
+  }
+
+  Vector
+  ExactSolver::solve(const Vector &point)
+  {
+    return refine(point, {}, [&](ConstView residual) {
+      if (!solver)
+        solver = LinearSolver::create(*problem.setting.space.partition, problem.weak.fixed,
+                                      problem.solver_options);
+      if (!is_factored)
+        solver->factor(*matrix);
+      is_factored = true;
+      return solver->solve(residual);
+    });
   }
 
   void
   ExactSolver::prepare_outputs()
   {
     const auto add_part = [&](const Form &form) {
-      OutputPart      &part       = parts.emplace_back(OutputPart{&form, std::nullopt});
+      OutputPart      &part       = parts.emplace_back(OutputPart{FormProgram(form), std::nullopt});
       const Separation separation = separate(form, problem.parameters().center(), problem.ranks());
       if (!separation.inseparable.empty())
         return;
@@ -118,12 +159,12 @@ namespace ersatz::fem
       prepare_outputs();
     const Vector sums = sum_output_terms(separated_parts, point, solution, problem.ranks());
     Vector       values;
-    for (const auto &[form, separated] : parts)
+    for (auto &[program, separated] : parts)
       if (separated)
         values.push_back(sums[*separated]);
       else
         {
-          const AssembledForm assembled = problem.vector(*form, point);
+          const AssembledForm assembled = problem.vector(program, point);
           values.push_back(dot(assembled.vector, solution, problem.ranks()) + assembled.constant);
         }
     return values;

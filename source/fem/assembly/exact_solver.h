@@ -11,8 +11,22 @@ namespace ersatz::fem
   public:
     explicit ExactSolver(const DiscreteProblem &discrete_problem);
 
+    /// Refuses a problem that is ill posed anywhere in its ranges. What this proves is not checked
+    /// again at points inside them.
+    void
+    check_requirements_on_box();
+
     [[nodiscard]] Vector
     solve(const Vector &point);
+
+    /// A solve with a matrix near the problem's, whose result is zero where fixed.
+    using Inverse = std::function<Matrix(ConstView)>;
+
+    /// @p guess, or zero if it is empty, with the right fixed values and corrected by @p inverse of
+    /// its residual.
+    [[nodiscard]] Vector
+    refine(const Vector &point, const Vector &guess, const Inverse &inverse);
+
     [[nodiscard]] Vector
     compute_outputs(const Vector &point, const Vector &solution);
     [[nodiscard]] const SparseMatrix &
@@ -22,10 +36,12 @@ namespace ersatz::fem
     /// A form of an output, assembled once if it separates.
     struct OutputPart
     {
-      const Form                *form = nullptr;
+      FormProgram                program;
       std::optional<std::size_t> separated;
     };
 
+    void
+    check_requirements_at(const Vector &point);
     void
     prepare_outputs();
 
@@ -35,7 +51,15 @@ namespace ersatz::fem
     [[nodiscard]] double
     compute_residual_tests(const OutputForm &output, const Vector &point, const Vector &solution);
 
-    const DiscreteProblem        &problem;
+    const DiscreteProblem &problem;
+    FormProgram            operator_program;
+    FormProgram            load_program;
+    FormProgram            fixed_values_program;
+
+    /// For each requirement.
+    std::vector<DomainProgram> requirement_programs;
+    std::vector<bool>          is_proved_on_box;
+
     std::optional<Vector>         assembled_point;
     std::optional<SparseMatrix>   matrix;
     Vector                        load;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/parameters/formula_program.h>
 #include <ersatz/system/high_fidelity_model.h>
 
 #include "fem/affine/separation.h"
@@ -27,12 +28,43 @@ namespace ersatz::fem
                  const Form                    &form,
                  const std::vector<AffineTerm> &terms);
 
-  /// The slots but the constant one, a row each, of a function at the points of @p domain.
-  /// @p nodal_values has a row per local node.
-  [[nodiscard]] Matrix
-  compute_slots(const FunctionSpace &space, const Domain &domain, const Matrix &nodal_values);
+  /// Writes the @p slots but the constant one, a row each, of a function at the points of one
+  /// @p item of @p domain; at a node, only its values. @p nodal_values has a row per local node.
+  void
+  compute_slots(const FunctionSpace &space,
+                const Domain        &domain,
+                std::size_t          item,
+                const Matrix        &nodal_values,
+                View                 slots);
 
-  /// @p quantities of that function at the parameters @p point, a row each.
+  /// @p quantity for a PointProgram: the slots are position variables after those of @p domain.
+  [[nodiscard]] Formula
+  with_slot_variables(const PointQuantity &quantity,
+                      const FunctionSpace &space,
+                      const Domain        &domain);
+
+  /// Formulas in the slots of a function at the points of a domain, for one function after another.
+  class PointProgram
+  {
+  public:
+    PointProgram(const FunctionSpace        &function_space,
+                 const Domain               &points,
+                 const std::vector<Formula> &formulas);
+
+    /// Writes a row of @p results per formula, at the parameters @p point.
+    void
+    evaluate(const Vector &point, const Matrix &nodal_values, View results);
+
+  private:
+    const FunctionSpace &space;
+    const Domain        &domain;
+    FormulaProgram       program;
+
+    /// The position variables and then the slots, for a few points at a time.
+    Matrix variables;
+  };
+
+  /// @p quantities of a function at the parameters @p point, a row each.
   [[nodiscard]] Matrix
   compute_quantities(const FunctionSpace              &space,
                      const Domain                     &domain,

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "fem/mesh/generator_arguments.h"
-
-#include <deal.II/base/point.h>
+#include "fem/mesh/to_point.h"
 
 #include <set>
 
@@ -10,16 +9,6 @@
 namespace ersatz::generators
 {
   using Arguments = const GeneratorArguments &;
-
-  template <int dim>
-  dealii::Point<dim>
-  to_point(const Vector &coordinates)
-  {
-    dealii::Point<dim> result;
-    for (unsigned int d = 0; d < dim; ++d)
-      result[d] = coordinates[d];
-    return result;
-  }
 
   template <int dim>
   dealii::Point<dim>

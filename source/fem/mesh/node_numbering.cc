@@ -1,5 +1,7 @@
 #include "fem/mesh/node_numbering.h"
 
+#include "fem/mesh/to_point.h"
+
 #include <deal.II/distributed/shared_tria.h>
 #include <deal.II/distributed/tria.h>
 #include <deal.II/dofs/dof_accessor.h>
@@ -25,16 +27,6 @@ namespace ersatz
       std::vector<dealii::Point<dim>>    vertices;
       std::vector<dealii::CellData<dim>> cells;
     };
-
-    template <int dim>
-    dealii::Point<dim>
-    to_point(const Coordinates &coordinates)
-    {
-      dealii::Point<dim> point;
-      for (unsigned int d = 0; d < dim; ++d)
-        point[d] = coordinates[d];
-      return point;
-    }
 
     template <int dim>
     const CellShape &

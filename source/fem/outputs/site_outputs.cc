@@ -2,21 +2,19 @@
 
 #include <ersatz/base/dense_algebra.h>
 
+#include "basis/peak_search.h"
 #include "fem/affine/decomposition.h"
 #include "fem/affine/polynomial.h"
-#include "fem/assembly/vector_assembly.h"
+#include "fem/outputs/site_values.h"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 namespace ersatz::fem
 {
   namespace
   {
-    constexpr double lowest = std::numeric_limits<double>::lowest();
-
     /// The sites that are kept, by their number on this rank, and their weights.
     struct ChosenSites
     {
@@ -24,51 +22,11 @@ namespace ersatz::fem
       double                        error = 0;
     };
 
-    Vector
-    all_weights(const OutputForm &output)
-    {
-      Vector weights;
-      for (const SiteSet &sites : output.sites)
-        weights.insert(weights.end(), sites.weights.begin(), sites.weights.end());
-      return weights;
-    }
-
-    /// This rank's sites, one set after another, each times its measure.
-    Vector
-    site_values(const OutputForm    &output,
-                const FunctionSpace &space,
-                const Vector        &point,
-                const Vector        &solution)
-    {
-      const Matrix nodal_values = space.mesh->with_ghosts(solution, space.n_components);
-      const bool   is_maximum   = output.kind == ReducedOutput::Kind::maximum;
-      Vector       values;
-      for (const SiteSet &sites : output.sites)
-        {
-          std::vector<PointQuantity> scaled;
-          for (const PointQuantity &component : sites.components)
-            scaled.push_back(sites.measure * component);
-          const Matrix components =
-            compute_quantities(space, *sites.domain, scaled, point, nodal_values);
-          for (std::size_t p = 0; p < components.n_columns(); ++p)
-            {
-              double squares = 0;
-              for (std::size_t c = 0; c < components.n_rows(); ++c)
-                squares += components(c, p) * components(c, p);
-              const double value = components.n_rows() == 1 ? components(0, p) : std::sqrt(squares);
-              values.push_back(is_maximum && sites.weights[p] == 0 ? lowest : value);
-            }
-        }
-      return values;
-    }
-
     double
     largest(const Vector &values)
     {
-      return values.empty() ? lowest : *std::max_element(values.begin(), values.end());
+      return values.empty() ? no_value : *std::max_element(values.begin(), values.end());
     }
-
-    using SampleValues = std::function<Vector(std::size_t)>;
 
     /// Sites kept beyond those that had a maximum, for the points that no sample is near.
     constexpr std::size_t n_spare_sites = 96;
@@ -81,46 +39,81 @@ namespace ersatz::fem
       const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, order.size()));
       std::partial_sort(order.begin(), end, order.end(),
                         [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
-      for (auto site = order.begin(); site != end && values[*site] > lowest; ++site)
+      for (auto site = order.begin(); site != end && values[*site] > no_value; ++site)
         chosen.weights[*site] = 1;
     }
 
     /// Keeps for each site its least distance below a sample's maximum @p truth, as a negative
-    /// share of the sample's spread.
-    void
+    /// share of the sample's spread. Returns the same for where the maximum lies, before this
+    /// sample.
+    double
     record_closeness(Vector &closest, const Vector &values, double truth, const Communicator &ranks)
     {
       double least = truth;
       for (const double value : values)
-        least = value > lowest ? std::min(least, value) : least;
+        least = std::min(least, value > no_value ? value : truth);
       const double spread = truth - ranks.min(least);
-      closest.resize(values.size(), lowest);
+      closest.resize(values.size(), no_value);
+      double before = no_value;
       for (std::size_t site = 0; site < values.size() && spread > 0; ++site)
-        if (values[site] > lowest)
-          closest[site] = std::max(closest[site], (values[site] - truth) / spread);
+        {
+          if (values[site] == truth)
+            before = std::max(before, closest[site]);
+          if (values[site] > no_value)
+            closest[site] = std::max(closest[site], (values[site] - truth) / spread);
+        }
+      return spread > 0 ? ranks.max(before) : 0;
+    }
+
+    /**
+     * @p output without the sites that stay far below the maximum in all the @p leading samples.
+     * What is far follows from how low the late samples' peaks had been until then, so that a peak
+     * that roams keeps all its ground.
+     */
+    OutputForm
+    shortlist(const OutputForm &output, SampledSiteValues leading, const Communicator &ranks)
+    {
+      const std::size_t n_always_kept = 500;
+      double            threshold     = -0.1;
+      Vector            closest;
+      for (std::size_t s = 0; s < leading.size(); ++s)
+        {
+          const Vector &values = leading(s);
+          const double  before =
+            record_closeness(closest, values, ranks.max(largest(values)), ranks);
+          if (3 * s >= 2 * leading.size())
+            threshold = std::min(threshold, 3 * before);
+        }
+      if (closest.size() <= n_always_kept)
+        return output;
+      Vector sorted = closest;
+      std::nth_element(sorted.begin(), sorted.begin() + n_always_kept, sorted.end(),
+                       std::greater<>());
+      threshold = std::min(threshold, sorted[n_always_kept]);
+      return restricted(output, [&](std::size_t site) { return closest[site] >= threshold; });
     }
 
     Vector
     near_misses(Vector closest, const ChosenSites &chosen)
     {
       for (const auto &site : chosen.weights)
-        closest[site.first] = lowest;
+        closest[site.first] = no_value;
       return closest;
     }
 
     /// Whenever the sites so far miss a sample's maximum, its few highest ones join them. The
     /// misses of the last samples then show what fresh points can expect.
     ChosenSites
-    choose_for_maximum(const SampleValues &sample, std::size_t n_samples, const Communicator &ranks)
+    choose_for_maximum(SampledSiteValues &sample, const Communicator &ranks)
     {
       const double      negligible_gap = 1e-7;
-      const std::size_t n_joining      = 3;
+      const std::size_t n_joining = 3, n_samples = sample.size();
       ChosenSites       chosen;
       Vector            late_gaps = {0}, closest;
       for (std::size_t s = 0; s < n_samples; ++s)
         {
-          const Vector values = sample(s);
-          double       found  = lowest;
+          const Vector &values = sample(s);
+          double        found  = no_value;
           for (const auto &site : chosen.weights)
             found = std::max(found, values[site.first]);
           const double own = largest(values), truth = ranks.max(own),
@@ -145,17 +138,15 @@ namespace ersatz::fem
     /// Integrates the empirical interpolant of the values, and tries the rule on samples kept
     /// apart.
     ChosenSites
-    choose_for_sum(const SampleValues &sample,
-                   std::size_t         n_samples,
-                   const Vector       &weights,
-                   const Communicator &ranks)
+    choose_for_sum(SampledSiteValues &sample, const Vector &weights, const Communicator &ranks)
     {
-      const std::size_t n_kept_apart = std::min<std::size_t>(n_samples / 4, 200),
+      const std::size_t n_samples    = sample.size(),
+                        n_kept_apart = std::min<std::size_t>(n_samples / 4, 200),
                         n_fitted     = n_samples - n_kept_apart;
       const auto fill                = [&](std::size_t first, View rows) {
         for (std::size_t s = 0; s < rows.n_rows; ++s)
           {
-            const Vector values = sample(first + s);
+            const Vector &values = sample(first + s);
             std::copy(values.begin(), values.end(), rows.rows(s, 1).data);
           }
       };
@@ -169,8 +160,8 @@ namespace ersatz::fem
           chosen.weights[interpolant.sites()[m].point] = rule(m, 0);
       for (std::size_t s = n_fitted; s < n_samples; ++s)
         {
-          const Vector values = sample(s);
-          const double truth =
+          const Vector &values = sample(s);
+          const double  truth =
             ranks.sum(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
           double sum = 0;
           for (const auto &[site, weight] : chosen.weights)
@@ -226,12 +217,18 @@ namespace ersatz::fem
         }
       for (std::size_t v = 0; v < basis.n_rows; ++v)
         {
-          const Matrix slots = compute_slots(
-            space, domain,
-            space.mesh->with_ghosts(row_of(Matrix(basis.rows(v, 1)), 0), space.n_components));
+          const Matrix nodal_values =
+            space.mesh->with_ghosts(row_of(Matrix(basis.rows(v, 1)), 0), space.n_components);
           for (std::size_t p = 0; p < points.size(); ++p)
-            for (std::size_t slot = 0; slot < slots.n_rows(); ++slot)
-              records[p].push_back(slots(slot, points[p]));
+            {
+              const std::size_t item =
+                std::upper_bound(domain.starts.begin(), domain.starts.end(), points[p]) -
+                domain.starts.begin() - 1;
+              Matrix slots(space.constant_slot(), domain.starts[item + 1] - domain.starts[item]);
+              compute_slots(space, domain, item, nodal_values, slots);
+              for (std::size_t slot = 0; slot < slots.n_rows(); ++slot)
+                records[p].push_back(slots(slot, points[p] - domain.starts[item]));
+            }
         }
 
       Vector packed;
@@ -253,6 +250,56 @@ namespace ersatz::fem
             result.site_weights.push_back(record[0] * at_position(sites.measure, position));
         }
     }
+
+    /// The first @p n_leading of @p samples, and others evenly spread: @p count in all.
+    CoefficientSamples
+    take(const CoefficientSamples &samples, std::size_t n_leading, std::size_t count)
+    {
+      CoefficientSamples result = {Matrix(0, samples.points.n_columns()),
+                                   Matrix(0, samples.coefficients.n_columns())};
+      const std::size_t  n_all  = samples.points.n_rows();
+      count                     = std::min(count, n_all);
+      for (std::size_t s = 0; s < count; ++s)
+        {
+          const std::size_t row =
+            s < n_leading ? s
+                          : n_leading + (s - n_leading) * (n_all - n_leading) / (count - n_leading);
+          result.points.append_rows(samples.points.view().rows(row, 1));
+          result.coefficients.append_rows(samples.coefficients.view().rows(row, 1));
+        }
+      return result;
+    }
+
+    ReducedOutput
+    project_on_sites(const OutputForm         &output,
+                     const FunctionSpace      &space,
+                     ConstView                 basis,
+                     const CoefficientSamples &samples)
+    {
+      // Each sample costs a pass over the sites, so many of them get fewer samples.
+      const bool        is_maximum = output.kind == ReducedOutput::Kind::maximum;
+      const std::size_t n_leading  = is_maximum ? n_leading_samples : 0;
+      const Vector      weights    = all_weights(output);
+      const auto        affordable =
+        static_cast<std::size_t>(std::max(200.0, 3e8 / (space.ranks().max(weights.size()) + 1)));
+      SampledSiteValues sample(output, space, basis,
+                               take(samples, n_leading, n_leading + affordable));
+      const ChosenSites chosen = is_maximum ? choose_for_maximum(sample, space.ranks())
+                                            : choose_for_sum(sample, weights, space.ranks());
+
+      ReducedOutput result;
+      result.name         = output.name;
+      result.kind         = output.kind;
+      result.n_components = output.sites.front().components.size();
+      result.site_error   = chosen.error;
+      std::size_t first   = 0;
+      for (const SiteSet &sites : output.sites)
+        {
+          add_sites(result, sites, first, chosen, space, basis);
+          first += sites.domain->n_points();
+        }
+      return result;
+    }
   } // namespace
 
   double
@@ -261,7 +308,7 @@ namespace ersatz::fem
                       const Vector        &point,
                       const Vector        &solution)
   {
-    const Vector values = site_values(output, space, point, solution);
+    const Vector values = SiteValues(output, space)(point, solution);
     if (output.kind == ReducedOutput::Kind::maximum)
       return space.ranks().max(largest(values));
     return space.ranks().sum(
@@ -274,31 +321,11 @@ namespace ersatz::fem
                       ConstView                 basis,
                       const CoefficientSamples &samples)
   {
-    // Each sample costs a pass over the mesh, so a large one gets fewer.
-    const Vector weights = all_weights(output);
-    const auto   affordable =
-      static_cast<std::size_t>(std::max(200.0, 3e8 / (space.ranks().max(weights.size()) + 1)));
-    const std::size_t n_samples = std::min(samples.points.n_rows(), affordable);
-    const auto        sample    = [&](std::size_t s) {
-      const std::size_t row = s * samples.points.n_rows() / n_samples;
-      return site_values(output, space, row_of(samples.points, row),
-                                   row_of(product(samples.coefficients.view().rows(row, 1), basis), 0));
-    };
-    const ChosenSites chosen = output.kind == ReducedOutput::Kind::maximum
-                                 ? choose_for_maximum(sample, n_samples, space.ranks())
-                                 : choose_for_sum(sample, n_samples, weights, space.ranks());
-
-    ReducedOutput result;
-    result.name         = output.name;
-    result.kind         = output.kind;
-    result.n_components = output.sites.front().components.size();
-    result.site_error   = chosen.error;
-    std::size_t first   = 0;
-    for (const SiteSet &sites : output.sites)
-      {
-        add_sites(result, sites, first, chosen, space, basis);
-        first += sites.domain->n_points();
-      }
-    return result;
+    if (output.kind != ReducedOutput::Kind::maximum || samples.points.n_rows() <= n_leading_samples)
+      return project_on_sites(output, space, basis, samples);
+    const OutputForm likely =
+      shortlist(output, {output, space, basis, take(samples, n_leading_samples, n_leading_samples)},
+                space.ranks());
+    return project_on_sites(likely, space, basis, samples);
   }
 } // namespace ersatz::fem

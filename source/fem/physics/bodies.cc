@@ -1,6 +1,7 @@
 #include "fem/physics/bodies.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/system/linear_solver.h>
 
 #include <fmt/core.h>
 
@@ -98,11 +99,8 @@ namespace ersatz::fem
   Matrix
   Bodies::rigid_modes() const
   {
-    const unsigned int n_components = setting.space.n_components;
-    Matrix             modes(n_modes, setting.space.n_owned_dofs());
-    for (std::uint32_t node = 0; node < coordinates.n_columns(); ++node)
-      modes_at(node, 0, modes.view().columns(std::size_t(node) * n_components, n_components));
-    return modes;
+    return n_modes == 1 ? Matrix(1, coordinates.n_columns(), 1.0)
+                        : rigid_body_modes(coordinates.view().transposed(), setting.space.ranks());
   }
 
   Matrix

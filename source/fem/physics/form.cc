@@ -92,30 +92,38 @@ namespace ersatz::fem
       form.push_back({domain->with_inner_indices(modulus * entry), domain, couplings, origin, {}});
   }
 
-  FormValues
-  evaluate_form(const Form &form, const Vector &point)
+  FormProgram::FormProgram(const Form &given_form)
+    : form(given_form)
   {
     // The formulas of one domain have much in common, so they run as one program.
-    FormValues values(form.size());
     for (std::size_t first = 0, end = 0; first < form.size(); first = end)
       {
         std::vector<Formula> formulas;
         for (; end < form.size() && form[end].domain == form[first].domain; ++end)
           formulas.push_back(form[end].formula);
-        const Matrix rows = form[first].domain->evaluate(formulas, point);
-        for (std::size_t i = first; i < end; ++i)
-          values[i].assign(rows.row(i - first), rows.row(i - first) + rows.n_columns());
+        programs.emplace_back(form[first].domain, std::move(formulas));
+      }
+  }
+
+  FormValues
+  FormProgram::operator()(const Vector &point)
+  {
+    FormValues values;
+    for (DomainProgram &program : programs)
+      {
+        const Matrix rows = program(point);
+        for (std::size_t i = 0; i < rows.n_rows(); ++i)
+          values.emplace_back(rows.row(i), rows.row(i + 1));
       }
     return values;
   }
 
   FormValues
-  evaluate_checked(const Form           &form,
-                   const Vector         &point,
-                   const FunctionSpace  &space,
-                   const ParameterSpace &parameters)
+  FormProgram::checked(const Vector         &point,
+                       const FunctionSpace  &space,
+                       const ParameterSpace &parameters)
   {
-    FormValues values = evaluate_form(form, point);
+    FormValues values = (*this)(point);
     space.ranks().throw_together([&] {
       for (std::size_t i = 0; i < form.size(); ++i)
         for (std::size_t p = 0; p < values[i].size(); ++p)

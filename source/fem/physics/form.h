@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fem/physics/domain_program.h"
 #include "fem/physics/function_space.h"
 
 namespace ersatz::fem
@@ -77,16 +78,25 @@ namespace ersatz::fem
                const std::vector<QuantityProduct> &products,
                const std::string                  &origin);
 
-  /// The formulas of @p form at the parameters @p point. It does not communicate.
-  [[nodiscard]] FormValues
-  evaluate_form(const Form &form, const Vector &point);
+  /// The formulas of a form, which must outlive it, at one parameter point after another.
+  class FormProgram
+  {
+  public:
+    explicit FormProgram(const Form &given_form);
 
-  /// The same, collectively. @throws ExcInvalidInput, naming the place, if a value is not finite.
-  [[nodiscard]] FormValues
-  evaluate_checked(const Form           &form,
-                   const Vector         &point,
-                   const FunctionSpace  &space,
-                   const ParameterSpace &parameters);
+    /// It does not communicate.
+    [[nodiscard]] FormValues
+    operator()(const Vector &point);
+
+    /// The same, collectively. @throws ExcInvalidInput, naming the place, if a value is not finite.
+    [[nodiscard]] FormValues
+    checked(const Vector &point, const FunctionSpace &space, const ParameterSpace &parameters);
+
+    const Form &form;
+
+  private:
+    std::vector<DomainProgram> programs;
+  };
 
   /// Such as ` at (0.5, 0.25) for k = 2`, with the parts that @p formula depends on.
   [[nodiscard]] std::string

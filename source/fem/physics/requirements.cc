@@ -202,17 +202,15 @@ namespace ersatz::fem
       return formula;
     const std::size_t n_max_places = 64;
     Formula           result       = std::numeric_limits<double>::max();
+    Matrix            known(points.n_rows(), 1, result.value());
     for (std::size_t s = 0, n_places = 0; s < points.n_rows() && n_places < n_max_places; ++s)
-      {
-        const Vector  point   = row_of(points, s);
-        const Minimum minimum = find_minimum(formula, domain, point, ranks);
-        if (const double known = evaluate(result, point);
-            minimum.value < known - 0.1 * std::abs(known))
-          {
-            result = call(Operation::min, result, at_position(formula, minimum.position));
-            ++n_places;
-          }
-      }
+      if (const Minimum minimum = find_minimum(formula, domain, row_of(points, s), ranks);
+          minimum.value < known(s, 0) - 0.1 * std::abs(known(s, 0)))
+        {
+          result = call(Operation::min, result, at_position(formula, minimum.position));
+          known  = evaluate({result}, points);
+          ++n_places;
+        }
     return result;
   }
 
@@ -225,13 +223,30 @@ namespace ersatz::fem
       refuse(requirement, point, minimum.position, setting);
   }
 
+  void
+  check_at_point(const Requirement &requirement,
+                 DomainProgram     &program,
+                 const Vector      &point,
+                 const Setting     &setting)
+  {
+    const auto is_met_everywhere = [&](const Matrix &values) {
+      const bool holds = std::all_of(values.data(), values.row(1), [&](double value) {
+        return std::isfinite(value) && is_met(requirement, value);
+      });
+      return setting.space.ranks().min(holds ? 1 : 0) > 0;
+    };
+    if (!requirement.formula.depends_on_position() || !is_met_everywhere(program(point)))
+      check_at_point(requirement, point, setting);
+  }
+
   bool
   check_on_box(const Requirement &requirement, const Setting &setting)
   {
-    const bool   varies = requirement.formula.depends_on_parameters();
-    const Matrix points = trial_points(setting.problem.space, varies ? 16 : 0, varies ? 8 : 0);
+    const bool    varies = requirement.formula.depends_on_parameters();
+    const Matrix  points = trial_points(setting.problem.space, varies ? 16 : 0, varies ? 8 : 0);
+    DomainProgram program(requirement.domain, {requirement.formula});
     for (std::size_t s = 0; s < points.n_rows(); ++s)
-      check_at_point(requirement, row_of(points, s), setting);
+      check_at_point(requirement, program, row_of(points, s), setting);
 
     bool is_proved = true;
     if (varies)

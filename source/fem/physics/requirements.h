@@ -10,6 +10,13 @@ namespace ersatz::fem
   void
   check_at_point(const Requirement &requirement, const Vector &point, const Setting &setting);
 
+  /// The same for one of many points, with the requirement's formula as a @p program.
+  void
+  check_at_point(const Requirement &requirement,
+                 DomainProgram     &program,
+                 const Vector      &point,
+                 const Setting     &setting);
+
   /**
    * The same for every point of the box, by interval arithmetic, so that no sliver is missed.
    *
