@@ -124,25 +124,6 @@ namespace ersatz
         return result;
       }
 
-      /// The absolute errors of the field in X, with an allowance for rounding.
-      [[nodiscard]] Vector
-      errors_in_norm() const
-      {
-        const Snapshots  &snapshots  = reduction.snapshots;
-        const std::size_t size       = snapshots.coefficients.n_columns();
-        const std::size_t n_liftings = coefficients.n_columns() - size;
-        Vector            errors(points.n_rows);
-        for (std::size_t i = 0; i < errors.size(); ++i)
-          {
-            double square = std::pow(snapshots.remainders[first + i], 2);
-            for (std::size_t k = 0; k < size; ++k)
-              square +=
-                std::pow(snapshots.coefficients(first + i, k) - coefficients(i, n_liftings + k), 2);
-            errors[i] = std::sqrt(square) + rounding * snapshots.norms[first + i];
-          }
-        return errors;
-      }
-
       /// The relative errors that `error_estimate` stands for. Collective.
       [[nodiscard]] Vector
       field_errors(HighFidelityModel &high_fidelity) const
@@ -153,6 +134,8 @@ namespace ersatz
           errors[i] =
             field_error(reduction, high_fidelity, first + i, coefficients.view().rows(i, 1));
         groups.sum(errors.data(), errors.size());
+        for (double &error : errors)
+          error += error > 0 ? rounding : 0;
         return errors;
       }
 
@@ -251,11 +234,15 @@ namespace ersatz
     const Trial          fresh(reduction, n_trained, n_held_out);
     const ErrorShapes    shapes(model, encoding, lifting_norms(reduction, high_fidelity));
 
+    // Each error of the field costs an assembly, so fewer snapshots give its shape.
+    const std::size_t n_few = std::min(n_shaping, 2 * n_held_out);
+    const Trial       few(reduction, n_trained - n_few, n_few);
+    const Formula field_shape = shapes.of_field(few.arguments(), few.field_errors(high_fidelity));
+
     CalibratedEstimates estimates;
-    estimates.error =
-      with_positions(covering_multiple(shapes.of_field(seen.arguments(), seen.errors_in_norm()),
-                                       fresh.arguments(), fresh.field_errors(high_fidelity)),
-                     model.space.size());
+    estimates.error = with_positions(
+      covering_multiple(field_shape, fresh.arguments(), fresh.field_errors(high_fidelity)),
+      model.space.size());
     for (std::size_t k = 0; k < model.outputs.size(); ++k)
       {
         const Formula shape = shapes.of_output(k, seen.arguments(k), seen.output_errors(k));

@@ -136,8 +136,10 @@ namespace ersatz
   Formula
   ErrorShapes::of_field(ConstView arguments, const Vector &errors) const
   {
-    const Formula absolute = fit_shape(field_terms, features, arguments, errors);
-    return where_positive(absolute, absolute / solution_norm);
+    std::vector<Formula> terms = field_terms;
+    for (Formula &term : terms)
+      term = where_positive(Formula::apply(Operation::abs, {term}), term / solution_norm);
+    return fit_shape(terms, features, arguments, errors);
   }
 
   Formula

@@ -19,7 +19,7 @@ namespace ersatz
     /// @p encoding is that of the model's network, and @p lifting_norms are in X.
     ErrorShapes(const ModelContents &model, const Encoding &encoding, const Vector &lifting_norms);
 
-    /// From the field's @p errors in X, one for each row of @p arguments. It is relative.
+    /// From the field's relative @p errors, one for each row of @p arguments.
     [[nodiscard]] Formula
     of_field(ConstView arguments, const Vector &errors) const;
 

@@ -168,6 +168,19 @@ namespace ersatz::tests
       EXPECT_NEAR(model.evaluate(point).outputs[k] / exact[k], 1, 0.1) << k;
   }
 
+  TEST(LearnedOutputs, ALoadThatIsOffInHalfTheBoxOrAlwaysHasNoErrorThere)
+  {
+    for (const std::string strength : {"max(q, 0)", "max(q - 10, 0)"})
+      {
+        const BuiltProblem built(
+          heated_wall({"Loads/Source=if(x < c, " + strength + ", 0)", "Boundary/Value=0, 1: 0"}));
+        const Answer answer = built.model.evaluate({0.4, 3, -2, 0});
+        EXPECT_THAT(answer.outputs, testing::Each(0));
+        EXPECT_THAT(answer.output_bounds, testing::Each(0));
+        EXPECT_EQ(answer.error_bound, 0);
+      }
+  }
+
   TEST(LearnedOutputs, AMovingFixedValueScalesWithItsAmplitude)
   {
     BuiltProblem built(heated_wall(
