@@ -34,6 +34,20 @@ namespace ersatz
       return network;
     }
 
+    /// Unless another density is asked for, a sparse network that goes on keeps its mask.
+    TrainingOptions
+    with_mask_kept(TrainingOptions options, const BuildRecord &record)
+    {
+      const auto before = record.numbers.find("network_density");
+      if (options.go_on && before != record.numbers.end() &&
+          (options.density == 1 || options.density == before->second))
+        {
+          options.density  = before->second;
+          options.sparsity = TrainingOptions::Sparsity::fixed_mask;
+        }
+      return options;
+    }
+
     /// Fills the labels of @p problem, and returns what they are called.
     std::string
     add_labels(const Reduction &reduction, const NetworkOptions &options, TrainingProblem &problem)
@@ -132,9 +146,9 @@ namespace ersatz
                 HighFidelityModel      &high_fidelity,
                 const ReductionOptions &options)
   {
-    ModelContents          model    = reduction.model.contents();
-    const Communicator    &ranks    = reduction.ranks.all;
-    const TrainingOptions &training = options.network.training;
+    ModelContents         model    = reduction.model.contents();
+    const Communicator   &ranks    = reduction.ranks.all;
+    const TrainingOptions training = with_mask_kept(options.network.training, model.record);
     check_network_options(options.network, model.reduced != nullptr);
 
     TrainingProblem problem;
@@ -144,15 +158,23 @@ namespace ersatz
     problem.team     = {ranks.rank(), ranks.size(),
                         [&](float *values, std::size_t n_values) { ranks.sum(values, n_values); }};
     if (training.go_on)
-      problem.start = network_to_go_on_from(model);
+      {
+        problem.start = network_to_go_on_from(model);
+        report(options.progress,
+               {"Going on", 1, "the network keeps its width, depth and activation"});
+      }
     connect_checkpoint(problem, reduction, options);
     model.record.texts["labels"] = add_labels(reduction, options.network, problem);
     choose_features(high_fidelity.structure(), model.lifting_coefficients, model.outputs, problem);
 
     const TrainingResult result = train(problem, training);
     if (result.diverged)
-      report(options.progress, {"Training", 1, "diverged; the best network before is kept"});
+      report(options.progress,
+             {"Training", 1, "diverged; the best network before is kept. Lower the learning rate"});
     record_training(result, training.go_on, model.record);
+    model.record.numbers.erase("network_density");
+    if (training.density < 1)
+      model.record.numbers["network_density"] = training.density;
     model.network = result.network;
     model.estimates.reset();
     reduction.model = Model(model);

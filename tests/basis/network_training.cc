@@ -204,6 +204,34 @@ namespace ersatz::tests
     EXPECT_LT(mean_error(reduction, model), 0.5 * before);
   }
 
+  TEST(NetworkTraining, ASparseNetworkThatGoesOnKeepsItsMaskAndOneTrainedAfreshDoesNot)
+  {
+    OpaqueModel      model(ThermalBlock{6}.make(MPI_COMM_SELF));
+    ReductionOptions options  = brief();
+    TrainingOptions &training = options.network.training;
+    training.n_steps          = 60;
+    training.density          = 0.2;
+    Reduction  reduction      = reduce(model, options);
+    const auto n_weights      = [&] { return reduction.model.contents().network->n_weights(); };
+    const auto error          = [&] {
+      return reduction.model.contents().record.numbers.at("validation_error");
+    };
+    const std::size_t n_sparse = n_weights();
+
+    training.go_on = true;
+    for (const double density : {0.2, 1.})
+      {
+        const double before = error();
+        training.density    = density;
+        train_network(reduction, model, options);
+        EXPECT_EQ(n_weights(), n_sparse);
+        EXPECT_LT(error(), before);
+      }
+    training.go_on = false;
+    train_network(reduction, model, options);
+    EXPECT_GT(n_weights(), 2 * n_sparse);
+  }
+
   TEST(NetworkFeatures, ACommonFactorOfTheOperatorIsDividedOut)
   {
     const TrainingProblem problem = features_of("E in [1e9, 2e11]; nu in [-0.3, 0.3]; g in [-1, 1]",

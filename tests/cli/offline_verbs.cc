@@ -117,6 +117,15 @@ namespace
       EXPECT_THAT(checked.out, HasSubstr(std::string("\"") + key + "\":"));
   }
 
+  TEST_F(Offline, ANetworkAloneThatMissesAToleranceIsNotSentToEnrich)
+  {
+    const fs::path stored = source_folder / "tests/model/stored/version-1-network.ersatz";
+    fs::copy(stored, path / "a.ersatz");
+    const Outcome missed = run("ersatz eval a.ersatz k=2 c=0.5 T=3 --tolerance 1e-6");
+    EXPECT_EQ(missed.status, 3);
+    EXPECT_THAT(missed.err, AllOf(HasSubstr("ersatz solve"), Not(HasSubstr("--enrich"))));
+  }
+
   TEST_F(Offline, TheTemplateBuildsAsItIs)
   {
     const Outcome outcome =

@@ -138,14 +138,21 @@ namespace ersatz::cli
   }
 
   Status
-  report_misses(std::size_t n_misses, std::size_t n_rows, const EvalRequest &request)
+  report_misses(const Model       &model,
+                std::size_t        n_misses,
+                std::size_t        n_rows,
+                const EvalRequest &request)
   {
     if (n_misses == 0)
       return Status::done;
-    print_message(fmt::format(
-      "{} of {} rows miss the tolerance {:g}. {}", n_misses, n_rows, *request.options.tolerance,
-      request.enrich ? "Ask for a larger one."
-                     : "Add --enrich, or build the model with a smaller one."));
+    const char *remedy = "Add --enrich, or build the model with a smaller one.";
+    if (request.enrich)
+      remedy = "Ask for a larger one.";
+    else if (!model.has(Method::reduced))
+      remedy = "Give them to `ersatz solve`, or build the model with more snapshots and a longer "
+               "training.";
+    print_message(fmt::format("{} of {} rows miss the tolerance {:g}. {}", n_misses, n_rows,
+                              *request.options.tolerance, remedy));
     return Status::tolerance_not_reached;
   }
 } // namespace ersatz::cli

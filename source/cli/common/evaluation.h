@@ -43,5 +43,8 @@ namespace ersatz::cli
 
   /// The status after @p n_misses of @p n_rows missed the tolerance; says so if any did.
   [[nodiscard]] Status
-  report_misses(std::size_t n_misses, std::size_t n_rows, const EvalRequest &request);
+  report_misses(const Model       &model,
+                std::size_t        n_misses,
+                std::size_t        n_rows,
+                const EvalRequest &request);
 } // namespace ersatz::cli

@@ -73,6 +73,6 @@ namespace ersatz::cli
       print_message(fmt::format(
         "{} row(s) were solved in full. The basis of {} grew from {} to {}.", full.size(),
         request.model, model->basis_size(), built.reduction.model.basis_size()));
-    return report_misses(n_misses, table.points().n_rows(), request);
+    return report_misses(*model, n_misses, table.points().n_rows(), request);
   }
 } // namespace ersatz::cli

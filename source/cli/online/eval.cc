@@ -44,6 +44,6 @@ namespace ersatz::cli
       });
     table.commit();
     progress.finish();
-    return report_misses(n_misses, n_rows, request);
+    return report_misses(model, n_misses, n_rows, request);
   }
 } // namespace ersatz::cli
