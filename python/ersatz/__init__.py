@@ -44,7 +44,7 @@ def _address(array: NDArray[Any] | None) -> int | None:
         return None
     # The first way is three times quicker, which counts for one point.
     is_plain = array.size > 0 and array.flags.writeable
-    return addressof(c_char.from_buffer(array)) if is_plain else array.ctypes.data
+    return addressof(c_char.from_buffer(array.data)) if is_plain else array.ctypes.data
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,9 @@ namespace ersatz
   ModelBlock::reduced()
   {
     if (!reduced_block)
-      reduced_block.emplace(*model.contents.reduced, points, request.options.smooth, workspace);
+      reduced_block.emplace(*model.contents.reduced, points,
+                            request.options.smooth ? BoundEffort::smooth : BoundEffort::quick,
+                            workspace);
     return *reduced_block;
   }
 
@@ -334,13 +336,39 @@ namespace ersatz
       for (std::size_t lane = 0; lane < rows.size; ++lane)
         answers.methods[rows.rows[lane]] = method;
     if (answers.gradients.data != nullptr)
+      deliver_gradients();
+  }
+
+  bool
+  ModelBlock::deliver_plain_gradients()
+  {
+    // Either way each takes a solve; and this way each term's coefficient takes a sweep.
+    const std::size_t n_plain = outputs.n_rows - model.plain_outputs.others.size();
+    if (method != Method::reduced || n_plain <= points.n_rows + model.contents.reduced->n_terms())
+      return false;
+    const ConstView all_slopes = reduced().coefficient_slopes();
+    const View      slopes     = workspace.zeros(outputs.n_rows);
+    for (std::size_t j = 0; j < points.n_rows; ++j)
       {
-        const View gradient = workspace.block(points.n_rows);
-        for (std::size_t i = 0; i < outputs.n_rows; ++i)
-          {
-            differentiate(i, gradient);
-            scatter(gradient, answers.gradients.columns(i * points.n_rows, points.n_rows));
-          }
+        model.plain_outputs.push_forward(
+          all_slopes.rows(j * coefficients.n_rows, coefficients.n_rows), slopes);
+        View target = request.answers.gradients.columns(j, outputs.n_rows);
+        target.column_stride *= points.n_rows;
+        scatter(slopes, target);
       }
+    return true;
+  }
+
+  void
+  ModelBlock::deliver_gradients()
+  {
+    const bool plain_are_done = deliver_plain_gradients();
+    const View gradient       = workspace.block(points.n_rows);
+    for (std::size_t i = 0; i < outputs.n_rows; ++i)
+      if (!plain_are_done || !model.plain_outputs.contains(i))
+        {
+          differentiate(i, gradient);
+          scatter(gradient, request.answers.gradients.columns(i * points.n_rows, points.n_rows));
+        }
   }
 } // namespace ersatz

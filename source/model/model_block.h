@@ -69,6 +69,12 @@ namespace ersatz
     void
     differentiate(std::size_t output, const View &gradient);
 
+    /// Parameter by parameter, if that is cheaper than output by output. @return Whether it was.
+    bool
+    deliver_plain_gradients();
+    void
+    deliver_gradients();
+
     [[nodiscard]] bool
     is_corrected(std::size_t output) const;
 

@@ -86,6 +86,12 @@ namespace ersatz
     bound_weights.multiply(factors, bounds);
   }
 
+  void
+  PlainOutputs::push_forward(const ConstView &coefficient_slopes, const View &slopes) const
+  {
+    functionals.multiply(coefficient_slopes, slopes);
+  }
+
   ConstView
   PlainOutputs::functional(std::size_t output) const
   {

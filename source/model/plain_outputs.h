@@ -26,6 +26,10 @@ namespace ersatz
     void
     bound(const Certificate *certificates, const double *field_errors, const View &bounds) const;
 
+    /// The same for the outputs' @p slopes, given the coefficients'.
+    void
+    push_forward(const ConstView &coefficient_slopes, const View &slopes) const;
+
     /// The derivatives of one of these outputs by the coefficients.
     [[nodiscard]] ConstView
     functional(std::size_t output) const;

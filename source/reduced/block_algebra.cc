@@ -27,7 +27,11 @@ namespace ersatz::HWY_NAMESPACE
   /// R rows and C vectors of c = a b, or of c += a b. The columns of b and c are contiguous.
   template <std::size_t R, std::size_t C, class D>
   HWY_INLINE void
-  multiply_tile(D d, const ConstView &a, const ConstView &b, const View &c, bool accumulate)
+  multiply_tile(D                                      d,
+                const MatrixView<const hn::TFromD<D>> &a,
+                const MatrixView<const hn::TFromD<D>> &b,
+                const MatrixView<hn::TFromD<D>>       &c,
+                bool                                   accumulate)
   {
     constexpr std::size_t width = hn::MaxLanes(D());
     hn::Vec<D>            sums[R][C];
@@ -48,18 +52,23 @@ namespace ersatz::HWY_NAMESPACE
         hn::StoreU(sums[i][j], d, &c(i, 0) + j * width);
   }
 
-  /// The rows of c from @p first on, in tiles of R rows and then of fewer.
-  template <std::size_t R>
+  /// The rows of c from @p first on, in tiles of C vectors and of R rows and then of fewer.
+  template <std::size_t R, std::size_t C = 2, typename Number>
   void
-  multiply_lanes(
-    const ConstView &a, const ConstView &b, const View &c, bool accumulate, std::size_t first = 0)
+  multiply_lanes(const MatrixView<const Number> &a,
+                 const MatrixView<const Number> &b,
+                 const MatrixView<Number>       &c,
+                 bool                            accumulate,
+                 std::size_t                     first = 0)
   {
+    constexpr hn::ScalableTag<Number> d;
+    constexpr std::size_t             width = C * hn::MaxLanes(d);
     for (; first + R <= a.n_rows; first += R)
-      for (std::size_t j = 0; j < b.n_columns; j += 2 * lanes)
-        multiply_tile<R, 2>(tag, a.rows(first, R), b.columns(j, 2 * lanes),
-                            c.rows(first, R).columns(j, 2 * lanes), accumulate);
+      for (std::size_t j = 0; j < b.n_columns; j += width)
+        multiply_tile<R, C>(d, a.rows(first, R), b.columns(j, width),
+                            c.rows(first, R).columns(j, width), accumulate);
     if constexpr (R > 1)
-      multiply_lanes<R / 2>(a, b, c, accumulate, first);
+      multiply_lanes<R / 2, C>(a, b, c, accumulate, first);
   }
 
   /// The row c = a b from column @p first on, in tiles of C vectors and then of fewer.
@@ -150,6 +159,18 @@ namespace ersatz::HWY_NAMESPACE
   }
 
   void
+  multiply_in_single_kernel(const MatrixView<const float> &matrix,
+                            const MatrixView<const float> &block,
+                            const MatrixView<float>       &result)
+  {
+    constexpr std::size_t two_vectors = 2 * hn::MaxLanes(hn::ScalableTag<float>());
+    if (lane_group % two_vectors == 0 || block.n_columns % two_vectors == 0)
+      multiply_lanes<tile_rows, 2>(matrix, block, result, false);
+    else
+      multiply_lanes<tile_rows, 1>(matrix, block, result, false);
+  }
+
+  void
   add_dot_products_kernel(const ConstView &few, const ConstView &many, const View &result)
   {
     for (std::size_t k = 0; k < few.n_columns; k += piece_length)
@@ -186,6 +207,7 @@ HWY_AFTER_NAMESPACE();
 namespace ersatz
 {
   HWY_EXPORT(multiply_block_kernel);
+  HWY_EXPORT(multiply_in_single_kernel);
   HWY_EXPORT(add_dot_products_kernel);
   HWY_EXPORT(add_combinations_kernel);
 
@@ -193,6 +215,14 @@ namespace ersatz
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result)
   {
     HWY_DYNAMIC_DISPATCH(multiply_block_kernel)(matrix, block, result);
+  }
+
+  void
+  multiply_in_single(const MatrixView<const float> &matrix,
+                     const MatrixView<const float> &block,
+                     const MatrixView<float>       &result)
+  {
+    HWY_DYNAMIC_DISPATCH(multiply_in_single_kernel)(matrix, block, result);
   }
 
   void

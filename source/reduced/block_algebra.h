@@ -14,6 +14,12 @@ namespace ersatz
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result);
 
+  /// The same in single precision, for a block of more than one lane.
+  void
+  multiply_in_single(const MatrixView<const float> &matrix,
+                     const MatrixView<const float> &block,
+                     const MatrixView<float>       &result);
+
   /// result += few many^T, for long contiguous rows. Unlike BLAS, this and the next function do not
   /// repack @p many, which costs more than the product when the other matrix has few rows.
   void

@@ -1,5 +1,7 @@
 #include "reduced/formula_table.h"
 
+#include <algorithm>
+
 namespace ersatz
 {
   View
@@ -23,6 +25,22 @@ namespace ersatz
     const View part = workspace.block(gradient.n_rows);
     program.pull_back(points.transposed(), weights.transposed(), part.transposed());
     add_block(part, gradient);
+  }
+
+  View
+  jacobian_block(const FormulaProgram &program, const ConstView &points, Workspace &workspace)
+  {
+    const std::size_t n_results = program.n_results(), width = workspace.width;
+    const View        slopes = workspace.block(points.n_rows * n_results);
+    const View        unit   = workspace.zeros(n_results);
+    for (std::size_t k = 0; k < n_results; ++k)
+      {
+        std::fill_n(&unit(k, 0), width, 1.0);
+        program.pull_back(points.transposed(), unit.transposed(),
+                          {slopes.data + k * width, width, points.n_rows, 1, n_results * width});
+        std::fill_n(&unit(k, 0), width, 0.0);
+      }
+    return slopes;
   }
 
   TableEntry

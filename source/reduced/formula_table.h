@@ -19,6 +19,11 @@ namespace ersatz
                 const ConstView      &weights,
                 const View           &gradient);
 
+  /// The derivatives of all results of @p program by the first parameter, then by the second, and
+  /// so on.
+  [[nodiscard]] View
+  jacobian_block(const FormulaProgram &program, const ConstView &points, Workspace &workspace);
+
   /// Where a formula is found: it is `factor` times that row of a table's values.
   struct TableEntry
   {

@@ -2,7 +2,6 @@
 
 #include "reduced/block_algebra.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace ersatz
@@ -14,13 +13,6 @@ namespace ersatz
     {
       first.insert(first.end(), second.begin(), second.end());
       return first;
-    }
-
-    /// How many rows of a factor with @p n_rows are taken between two looks at the tail.
-    std::size_t
-    stage_length(std::size_t n_rows)
-    {
-      return 8 * (1 + n_rows / 256);
     }
   } // namespace
 
@@ -97,44 +89,20 @@ namespace ersatz
   }
 
   PerLane<ResidualNorm>
-  ProblemBlock::residual_norms(PerLane<double> seen, double slack) const
+  ProblemBlock::residual_norms(const PerLane<double> &seen, BoundEffort effort) const
   {
     const ResidualFactor &factor = problem.residual;
-    const ConstView       rows   = factor.rows.view().columns(0, products.n_rows);
     const PerLane<double> sizes  = sum_of_squares(factor.weights, products);
-
-    Workspace       memory(workspace.width);
-    const View      stage = memory.block(stage_length(rows.n_rows));
-    PerLane<double> squares;
-    PerLane<bool>   done{};
-    for (std::size_t first = 0;;)
-      {
-        const double tail     = factor.tails[first] * factor.tails[first];
-        bool         all_done = true;
-        for (std::size_t lane = 0; lane < memory.width; ++lane)
-          {
-            squares[lane] = done[lane] ? squares[lane] : seen[lane] + tail * sizes[lane];
-            done[lane] |= tail * sizes[lane] <= slack * seen[lane];
-            all_done &= done[lane];
-          }
-        if (all_done || first == rows.n_rows)
-          break;
-        const View part = stage.rows(0, std::min(stage.n_rows, rows.n_rows - first));
-        multiply_block(rows.rows(first, part.n_rows), products, part);
-        const PerLane<double> added = sum_of_products(part, part);
-        for (std::size_t lane = 0; lane < memory.width; ++lane)
-          seen[lane] += added[lane];
-        first += part.n_rows;
-      }
-
+    const PerLane<double> sums =
+      sum_residual_rows(factor, problem.residual_in_single, products, sizes, seen, effort);
     const PerLane<double> rounding = sum_of_magnitudes(factor.rounding, products);
     PerLane<ResidualNorm> norms;
-    for (std::size_t lane = 0; lane < memory.width; ++lane)
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
       {
         const double size      = std::sqrt(sizes[lane]);
         const double allowance = rounding[lane] + factor.truncation * size;
-        norms[lane] = {std::sqrt(squares[lane]) + allowance, allowance + factor.tails.back() * size,
-                       rounding[lane]};
+        norms[lane]            = {sums[lane] + allowance, allowance + factor.tails.back() * size,
+                                  rounding[lane]};
       }
     return norms;
   }
@@ -170,5 +138,27 @@ namespace ersatz
     pull_back_products(problem.terms.rows(problem.n_liftings, problem.basis_size), multipliers,
                        adjoints);
     add_pull_back(problem.data, points, adjoints.data.rows(0, problem.data.n_results()), gradient);
+  }
+
+  void
+  ProblemBlock::push_forward(const ConstView &theta_slopes,
+                             const ConstView &data_slopes,
+                             const View      &slopes)
+  {
+    // The Galerkin equations stay true, so the solution's change makes up for that of the rest.
+    Workspace       memory(workspace.width);
+    const ConstView lifting_slopes = data_slopes.rows(problem.n_loads, problem.n_liftings);
+    const View      changes        = memory.block(products.n_rows);
+    const View      of_operator = changes.rows(problem.n_loads, changes.n_rows - problem.n_loads);
+    const View      of_liftings = memory.block(problem.n_liftings * problem.n_terms);
+    copy_block(data_slopes.rows(0, problem.n_loads), changes);
+    form_products(theta_slopes, coefficients, of_operator);
+    form_products(theta, lifting_slopes, of_liftings);
+    add_block(of_liftings, of_operator);
+
+    const View on_basis = slopes.rows(problem.n_liftings, problem.basis_size);
+    copy_block(lifting_slopes, slopes);
+    multiply_block(problem.terms.rows(problem.n_liftings, problem.basis_size), changes, on_basis);
+    solver->solve(on_basis);
   }
 } // namespace ersatz

@@ -2,6 +2,7 @@
 
 #include "reduced/cholesky.h"
 #include "reduced/formula_table.h"
+#include "reduced/residual_sum.h"
 
 #include <ersatz/reduced/reduced_operators.h>
 
@@ -32,6 +33,9 @@ namespace ersatz
     /// The loads' coefficients, then the liftings'.
     const FormulaProgram         data;
     const PackedOperator<double> packed;
+
+    MadeOnDemand<PackedOperator<float>> packed_in_single;
+    MadeOnDemand<SingleFactor>          residual_in_single;
 
     /// What each coefficient counts for in Certificate::size.
     Vector sizes;
@@ -65,7 +69,7 @@ namespace ersatz
     void
     assemble_load(const View &load) const;
 
-    /// On the leading @p n_vectors. Only if @p for_derivatives may pull_back_solve() follow.
+    /// On the leading @p n_vectors. Only if @p for_derivatives may any be taken.
     void
     solve(std::size_t n_vectors, bool for_derivatives);
 
@@ -73,10 +77,9 @@ namespace ersatz
     void
     form_all_products();
 
-    /// @p seen is the squared norm of the residual tested with the basis vectors. A lane takes rows
-    /// of the factor until the rest could add no more than @p slack of its squared norm.
+    /// @p seen is the squared norm of the residual tested with the basis vectors.
     [[nodiscard]] PerLane<ResidualNorm>
-    residual_norms(PerLane<double> seen, double slack) const;
+    residual_norms(const PerLane<double> &seen, BoundEffort effort) const;
 
     /// The derivatives of some function by the loads' and then all other coefficients, and by the
     /// operator's coefficients.
@@ -101,6 +104,11 @@ namespace ersatz
     /// to @p gradient what then comes through the loads and liftings.
     void
     pull_back_solve(const Adjoints &adjoints, const View &gradient);
+
+    /// The derivatives of all coefficients by one parameter, from those of the operator's
+    /// coefficients and of PreparedProblem::data.
+    void
+    push_forward(const ConstView &theta_slopes, const ConstView &data_slopes, const View &slopes);
 
     const PreparedProblem &problem;
     const ConstView        points;

@@ -14,9 +14,6 @@ namespace ersatz
     constexpr double infinity = std::numeric_limits<double>::infinity();
     constexpr double epsilon  = std::numeric_limits<double>::epsilon();
 
-    /// The share of a squared residual norm that may be given away for taking fewer rows.
-    constexpr double default_slack = 0.05;
-
     /// The basis vectors lie in the span of the representers to better than this.
     constexpr double span_margin = 1.0002;
 
@@ -74,21 +71,13 @@ namespace ersatz
     sensitivities = table.compile();
   }
 
-  const PackedOperator<float> &
-  ReducedModel::Prepared::packed_in_single() const
-  {
-    std::call_once(is_packed_in_single,
-                   [&] { in_single.emplace(primal.basis_terms(), primal.n_terms); });
-    return *in_single;
-  }
-
   ReducedBlock::ReducedBlock(const ReducedModel &model,
                              const ConstView    &points,
-                             bool                smooth,
+                             BoundEffort         bound_effort,
                              Workspace          &memory)
     : prepared(model.prepared())
     , workspace(memory)
-    , slack(smooth ? 0 : default_slack)
+    , effort(bound_effort)
     , primal(prepared.primal,
              points,
              evaluate_block(prepared.operator_coefficients, points, memory),
@@ -145,7 +134,9 @@ namespace ersatz
 
     const View result = primal.basis_coefficients();
     primal.assemble_load(result);
-    BlockSolver<float>(prepared.packed_in_single(), primal.theta, size, false, workspace)
+    const PreparedProblem &problem = prepared.primal;
+    BlockSolver<float>(problem.packed_in_single.get(problem.basis_terms(), problem.n_terms),
+                       primal.theta, size, false, workspace)
       .solve(result);
 
     const ConstView       bounds  = stability();
@@ -201,7 +192,7 @@ namespace ersatz
         seen[lane] *= span_margin;
         energies[lane] = works[lane] - defects[lane];
       }
-    residuals = primal.residual_norms(seen, slack);
+    residuals = primal.residual_norms(seen, effort);
 
     const bool ignores_constants = !prepared.operators.constant_energies.empty();
     if (ignores_constants)
@@ -270,7 +261,7 @@ namespace ersatz
       return;
 
     dual.form_all_products();
-    const PerLane<ResidualNorm> norms = dual.residual_norms({}, slack);
+    const PerLane<ResidualNorm> norms = dual.residual_norms({}, effort);
     const PerLane<double>       sizes = sum_of_magnitudes(problem.sizes, dual.coefficients);
     for (std::size_t lane = 0; lane < memory.width; ++lane)
       {
@@ -315,5 +306,20 @@ namespace ersatz
       }
     primal.pull_back_solve(adjoints, gradient);
     add_pull_back(prepared.operator_coefficients, primal.points, adjoints.theta, gradient);
+  }
+
+  ConstView
+  ReducedBlock::coefficient_slopes()
+  {
+    const std::size_t n_all = primal.coefficients.n_rows, n_terms = primal.theta.n_rows;
+    const std::size_t n_data = prepared.primal.data.n_results();
+    const ConstView   of_theta =
+      jacobian_block(prepared.operator_coefficients, primal.points, workspace);
+    const ConstView of_data = jacobian_block(prepared.primal.data, primal.points, workspace);
+    const View      slopes  = workspace.block(primal.points.n_rows * n_all);
+    for (std::size_t j = 0; j < primal.points.n_rows; ++j)
+      primal.push_forward(of_theta.rows(j * n_terms, n_terms), of_data.rows(j * n_data, n_data),
+                          slopes.rows(j * n_all, n_all));
+    return slopes;
   }
 } // namespace ersatz

@@ -4,8 +4,6 @@
 
 #include <ersatz/reduced/reduced_model.h>
 
-#include <mutex>
-
 namespace ersatz
 {
   struct ReducedModel::Prepared
@@ -29,24 +27,15 @@ namespace ersatz
     std::vector<Output> outputs;
     FormulaProgram      sensitivities;
     bool                has_duals = false;
-
-    /// Made on first use, which many programs never come to.
-    [[nodiscard]] const PackedOperator<float> &
-    packed_in_single() const;
-
-  private:
-    mutable std::once_flag                       is_packed_in_single;
-    mutable std::optional<PackedOperator<float>> in_single;
   };
 
   /// The reduced model at a block of points. It lives no longer than its workspace.
   class ReducedBlock
   {
   public:
-    /// With @p smooth, bounds take all rows of their factors, and are continuous functions.
     ReducedBlock(const ReducedModel &model,
                  const ConstView    &points,
-                 bool                smooth,
+                 BoundEffort         bound_effort,
                  Workspace          &memory);
 
     /// The liftings' coefficients, then the basis vectors'.
@@ -60,7 +49,7 @@ namespace ersatz
     void
     assign(const ConstView &basis_coefficients);
 
-    /// On the leading @p n_vectors. Only if @p for_derivatives may pull_back() follow.
+    /// On the leading @p n_vectors. Only if @p for_derivatives may any be taken.
     void
     solve(std::size_t n_vectors, bool for_derivatives);
 
@@ -95,6 +84,10 @@ namespace ersatz
               std::optional<std::size_t> corrected_output,
               const View                &gradient);
 
+    /// The derivatives of all coefficients by the first parameter, then by the second, and so on.
+    [[nodiscard]] ConstView
+    coefficient_slopes();
+
   private:
     ConstView
     stability();
@@ -113,7 +106,7 @@ namespace ersatz
 
     const ReducedModel::Prepared &prepared;
     Workspace                    &workspace;
-    const double                  slack;
+    const BoundEffort             effort;
     ProblemBlock                  primal;
 
     /// Whether the residual vanishes on the basis, up to rounding.

@@ -19,7 +19,8 @@ namespace ersatz
         {
           const std::size_t count = std::min(max_lanes, points.n_rows - first);
           Workspace         workspace(block_width(count, points.n_rows));
-          ReducedBlock block(model, workspace.gather(points.rows(first, count)), false, workspace);
+          ReducedBlock      block(model, workspace.gather(points.rows(first, count)),
+                                  BoundEffort::staged, workspace);
           work(block, first, count, workspace);
         }
     }

@@ -119,6 +119,20 @@ namespace ersatz::tests
           }
   }
 
+  TEST(Answers, GradientsOfMoreOutputsThanParametersMatchCentralDifferences)
+  {
+    const auto system = curved_system();
+    for (std::uint32_t node = 40; node < 110; ++node)
+      system->add_output({"node" + std::to_string(node), Kind::linear, {{2, {node}, {1.}}}});
+    for (const unsigned int size : {4, 14})
+      {
+        const Model model = reduce_with_slopes(*system, size).model;
+        for (const std::size_t n_points : {1, 18})
+          expect_gradients_match_differences(model, random_points(system->space(), n_points, 3),
+                                             {});
+      }
+  }
+
   TEST(Answers, AFunctionalThatDependsOnParametersIsCorrectedAndBounded)
   {
     const auto       system    = curved_system();

@@ -101,7 +101,8 @@ class Survey:
         self.model = module.Model(self.path)
         self.basis = module.Basis(self.model, self.path.with_suffix(".basis"))
         shape = (case.n_points, len(self.model.parameters))
-        self.points = np.random.default_rng(1).uniform(*self.model.ranges.T, shape)
+        lower, upper = self.model.ranges.T
+        self.points = np.random.default_rng(1).uniform(lower, upper, shape)
         self.table = write_table(bench.scratch / "points.csv", self.model.parameters, self.points)
         self.answers = bench.scratch / "answers.csv"
         self.compiled = bench.run_program("interfaces", self.path, self.table)
