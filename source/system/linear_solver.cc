@@ -216,12 +216,12 @@ namespace ersatz
                        const std::vector<bool> &fixed,
                        const SolverOptions     &options)
   {
+    const Matrix     &modes   = options.near_null_space;
+    const std::size_t n_modes = partition.communicator.max(modes.n_rows());
     partition.communicator.throw_together([&] {
       const std::size_t n_owned = partition.owned.size();
-      const Matrix     &modes   = options.near_null_space;
       if (fixed.size() != n_owned || options.n_components == 0 ||
-          n_owned % options.n_components != 0 ||
-          (modes.n_rows() > 0 && modes.n_columns() != n_owned))
+          n_owned % options.n_components != 0 || modes.size() != n_modes * n_owned)
         throw ExcInvalidInput("A solver needs a flag `fixed`, and an entry of each null space "
                               "vector, per owned unknown, and a whole number of nodes per rank.");
       if (!(options.tolerance > 0 && options.tolerance < 1))

@@ -94,6 +94,7 @@ namespace ersatz
       return {diagonal, diagonal + matrix.outvec_leng};
     }
 
+    /// Frees a matrix that has been copied, and leaves an empty one for ML to destroy.
     void
     release(ML_Operator &matrix)
     {
@@ -229,6 +230,7 @@ namespace ersatz
           transfers.emplace_back(ml->Pmat[level + 1], rows_per_node, n_modes, ranks);
           release(ml->Pmat[level + 1]);
           smoothers.emplace_back(ml->Amat[level], rows_per_node, ranks);
+          release(ml->Amat[level]);
         }
     }
 
