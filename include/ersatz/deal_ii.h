@@ -2,6 +2,8 @@
 
 // All that a deal.II program needs to make a surrogate of itself.
 
+#include <ersatz/basis/check.h>
+#include <ersatz/basis/checkpoint.h>
 #include <ersatz/basis/reduce.h>
 #include <ersatz/system/coercivity.h>
 #include <ersatz/system/deal_ii.h>

@@ -17,7 +17,7 @@ target_include_directories(test_deal_ii SYSTEM PRIVATE ${DEAL_II_INCLUDE_DIRS})
 target_compile_definitions(test_deal_ii PRIVATE
   ${DEAL_II_USER_DEFINITIONS} ${DEAL_II_USER_DEFINITIONS_${flavour}})
 target_link_libraries(test_deal_ii PRIVATE ersatz::online ${DEAL_II_TARGET_${flavour}} fmt::fmt
-  ${MUMPS_LIBRARY} $<$<BOOL:${ERSATZ_WITH_CHOLMOD}>:${CHOLMOD_LIBRARY}>)
+  hwy::hwy ${MUMPS_LIBRARY} $<$<BOOL:${ERSATZ_WITH_CHOLMOD}>:${CHOLMOD_LIBRARY}>)
 
 foreach(n_ranks 1 4)
   ersatz_add_mpi_test(deal_ii/own_assembly ${n_ranks} $<TARGET_FILE:test_deal_ii>)

@@ -352,6 +352,37 @@ namespace ersatz::tests
     EXPECT_NEAR(answer.outputs[1], exact.l2_norm(), 0.01 * exact.l2_norm());
   }
 
+  TEST(BlackBox, GroupsOfRanksGoOnFromTheCheckpointOfAStoppedBuild)
+  {
+    const CommonFolder folder;
+    const auto         count_solves = [&](unsigned int group_size, const std::string &version) {
+      const RankGroups ranks(MPI_COMM_WORLD, group_size);
+      Plate            plate(ranks.group.get(), 1);
+      double           n_solves = 0;
+      BlackBox box(ParameterSpace("flow in [0, 8]"), plate.dof_handler, [&](const Vector &point) {
+        ++n_solves;
+        return plate.solve({1, 2}, 1, point[0]);
+      });
+
+      ReductionOptions options;
+      options.ranks = ranks;
+      options.checkpoint =
+        std::make_shared<Checkpoint>(folder.path / "kept", box, ranks.all, version, true);
+      options.network.n_snapshots = 20;
+      options.progress            = [](const Progress &progress) {
+        if (progress.stage == "POD")
+          throw ExcSolverFailure("Stopped.");
+      };
+      EXPECT_THROW((void)reduce(box, options), ExcSolverFailure);
+      return ranks.across.sum(n_solves);
+    };
+
+    const unsigned int half = (Communicator(MPI_COMM_WORLD).size() + 1) / 2;
+    EXPECT_EQ(count_solves(1, "first"), 20);
+    EXPECT_EQ(count_solves(half, "first"), 0);
+    EXPECT_THAT([&] { count_solves(1, "second"); }, is_refused_with("another problem"));
+  }
+
   TEST(BlackBox, ASolutionThatIsNotFiniteIsRefusedWithItsPoint)
   {
     FunctionModel model(ParameterSpace("a in [-1, 1]"), 2, [](const Vector &point) {
