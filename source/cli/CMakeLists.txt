@@ -1,4 +1,4 @@
-# What the two programs share.
+# What the programs share.
 ersatz_find_sources(common_sources common)
 add_library(ersatz_cli_common STATIC ${common_sources})
 target_include_directories(ersatz_cli_common PUBLIC ${PROJECT_SOURCE_DIR}/source)
@@ -34,4 +34,5 @@ if(TARGET ersatz_onnx)
   set_target_properties(ersatz_cli_onnx PROPERTIES OUTPUT_NAME ersatz-onnx)
   target_link_libraries(ersatz_cli_onnx PRIVATE ersatz_cli_common ersatz::onnx)
   ersatz_set_warnings(ersatz_cli_onnx)
+  add_dependencies(ersatz_cli ersatz_cli_onnx)
 endif()

@@ -35,6 +35,13 @@ TEST(StudyVerbs, ChaosAnswersATable)
   const Outcome table = wall().run("ersatz chaos wall.ersatz k=1,2 q=1.6");
   EXPECT_NEAR(table.number("face"), 1.2, table.number("face_estimate"));
   EXPECT_LT(table.number("face_estimate"), 0.1);
+
+  // The answers of `eval` can come back as input, to be compared.
+  const Outcome both =
+    wall().run("ersatz eval wall.ersatz k=1,2 q=1.6 | ersatz chaos wall.ersatz -");
+  EXPECT_NEAR(both.number("input_face"), 1.2, 1e-6);
+  EXPECT_EQ(both.number("face"), table.number("face"));
+  EXPECT_EQ(both.cells("method").at(0), "chaos");
 }
 
 TEST(StudyVerbs, TheOptimumGoesIntoEval)

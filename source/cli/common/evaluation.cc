@@ -117,14 +117,7 @@ namespace ersatz::cli
     if (request.gradient)
       views.gradients = answers.gradients = Matrix(n_rows, n_outputs * model.space().size());
 
-    try
-      {
-        model.evaluate_into(rows.numbers(), views, options);
-      }
-    catch (const ExcInvalidPoint &error)
-      {
-        throw ExcInvalidInput(rows.place(error.row) + ": " + error.what());
-      }
+    naming_rows(rows, [&] { model.evaluate_into(rows.numbers(), views, options); });
     return answers;
   }
 

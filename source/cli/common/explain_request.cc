@@ -45,18 +45,13 @@ namespace ersatz::cli
     TableReader table = open_points(points, model.space().names());
     Matrix      all(0, model.space().size());
     for (TableRows rows; table.read(rows);)
-      try
-        {
-          static_cast<void>(model.evaluate_batch(rows.numbers()));
-          all.append_rows(rows.numbers());
-          if (all.n_rows() > n_max_points)
-            throw ExcInvalidInput(fmt::format(
-              "At most {} points can be explained in one run. Split the table.", n_max_points));
-        }
-      catch (const ExcInvalidPoint &error)
-        {
-          throw ExcInvalidInput(rows.place(error.row) + ": " + error.what());
-        }
+      {
+        naming_rows(rows, [&] { static_cast<void>(model.evaluate_batch(rows.numbers())); });
+        all.append_rows(rows.numbers());
+        if (all.n_rows() > n_max_points)
+          throw ExcInvalidInput(fmt::format(
+            "At most {} points can be explained in one run. Split the table.", n_max_points));
+      }
     if (all.n_rows() == 0)
       throw ExcInvalidInput("The table has no rows. Give a point to explain.");
 

@@ -2,6 +2,7 @@
 
 #include <ersatz/base/exceptions.h>
 #include <ersatz/base/text.h>
+#include <ersatz/model/model.h>
 
 #include <fmt/core.h>
 
@@ -97,5 +98,18 @@ namespace ersatz::cli
     if (words.size() == 1 && names_a_file(words[0]))
       return {words[0], {names}};
     return read_assignments(words, names);
+  }
+
+  void
+  naming_rows(const TableRows &rows, const std::function<void()> &work)
+  {
+    try
+      {
+        work();
+      }
+    catch (const ExcInvalidPoint &error)
+      {
+        throw ExcInvalidInput(rows.place(error.row) + ": " + error.what());
+      }
   }
 } // namespace ersatz::cli

@@ -14,4 +14,8 @@ namespace ersatz::cli
   /// or, where there are no parameters, nothing. Under MPI, call it on one rank.
   [[nodiscard]] TableReader
   open_points(const std::vector<std::string> &words, const std::vector<std::string> &names);
+
+  /// Runs @p work on the points of @p rows, and says in which row any ExcInvalidPoint from it lies.
+  void
+  naming_rows(const TableRows &rows, const std::function<void()> &work);
 } // namespace ersatz::cli

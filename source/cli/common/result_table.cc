@@ -77,7 +77,9 @@ namespace ersatz::cli
           }
         if (!columns.error_bound.empty())
           put(answers.error_bounds[row]);
-        text.append(to_string(answers.methods[row])) += ',';
+        if (columns.method.empty())
+          text += to_string(answers.methods[row]);
+        text.append(columns.method) += ',';
         for (std::size_t i = 0; i < columns.gradients.size(); ++i)
           put(answers.gradients(row, i));
         text.back() = '\n';

@@ -14,6 +14,9 @@ namespace ersatz::cli
     std::vector<std::string> output_bounds = {};
     std::string              error_bound   = {};
     std::vector<std::string> gradients     = {};
+
+    /// If not empty, this stands in the column `method` of every row.
+    std::string method = {};
   };
 
   /// The answers to some rows. Only what has columns needs to be filled.
@@ -22,7 +25,7 @@ namespace ersatz::cli
     Matrix gradients;
   };
 
-  /// The table that `eval` and `solve` write.
+  /// The table that `eval`, `solve` and `chaos` write.
   class ResultTable
   {
   public:

@@ -64,7 +64,8 @@ namespace ersatz::cli
     if (path == (request.output_path.empty() ? "-" : request.output_path))
       throw ExcInvalidInput("--points: the result goes to the same place. Name another file.");
     std::string header;
-    append_header(header, model.space().names());
+    for (const std::string &name : model.space().names())
+      append_cell(header += header.empty() ? "" : ",", name);
     file.emplace(path).write(header + '\n');
   }
 
@@ -88,12 +89,5 @@ namespace ersatz::cli
   {
     if (file)
       file->commit();
-  }
-
-  void
-  append_header(std::string &csv, const std::vector<std::string> &names)
-  {
-    for (const std::string &name : names)
-      append_cell(csv += csv.empty() ? "" : ",", name);
   }
 } // namespace ersatz::cli

@@ -64,8 +64,4 @@ namespace ersatz::cli
   private:
     std::optional<Output> file;
   };
-
-  /// Appends @p names to @p csv as cells with commas between them.
-  void
-  append_header(std::string &csv, const std::vector<std::string> &names);
 } // namespace ersatz::cli
