@@ -4,6 +4,8 @@
 #include <ersatz/parameters/interval.h>
 #include <ersatz/parameters/sampling.h>
 
+#include "neural/size_fit.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -19,7 +21,7 @@ namespace ersatz
     constexpr std::size_t n_max_factors = 12;
 
     /// Each term of a learned output costs it one unit.
-    constexpr std::size_t n_max_output_terms = 100;
+    constexpr std::size_t n_max_output_terms = 1500;
 
     Formula
     apply(Operation operation, const Formula &operand)
@@ -151,24 +153,35 @@ namespace ersatz
           if (n_left > n_allowed && family.size() > 2)
             {
               n_left -= family.size() - 1;
-              result.push_back(as_one_factor(family));
+              add_parameters(parameters_of(family));
+              result.push_back(euclidean_norm(family));
             }
           else
             result.insert(result.end(), family.begin(), family.end());
         return result;
       }
 
+      /// Of the learned @p output that is in this @p column of the labels.
       [[nodiscard]] std::vector<Formula>
-      factors_of(const OutputStructure &output, const LinearParts &solution)
+      factors_of(const OutputStructure &output, const LinearParts &solution, std::size_t column)
       {
         add_parameters(output.shape_parameters);
         std::vector<Formula> terms =
           solution.factors(group_loads(output.weights, n_max_factors), output.scales_with_operator);
         terms.insert(terms.end(), output.constants.begin(), output.constants.end());
         terms = distinct(terms);
-        if (output.is_norm || terms.size() > n_max_output_terms)
-          return {as_one_factor(terms)};
-        return terms;
+        if (!output.is_norm && terms.size() <= n_max_output_terms)
+          return terms;
+
+        // The terms differ in their units, so each is weighed by what it adds to the output.
+        const LabelledPoints &labels = problem.training;
+        Vector                values(labels.points.n_rows());
+        for (std::size_t i = 0; i < values.size(); ++i)
+          values[i] = labels.outputs(i, column);
+        const Formula size = euclidean_norm(neural::fit_sizes(
+          terms, neural::standardised(problem.inputs, labels.points), labels.points, values));
+        add_parameters(parameters_of(terms));
+        return {size};
       }
 
       void
@@ -179,13 +192,6 @@ namespace ersatz
       }
 
     private:
-      [[nodiscard]] Formula
-      as_one_factor(const std::vector<Formula> &terms)
-      {
-        add_parameters(parameters_of(terms));
-        return euclidean_norm(terms);
-      }
-
       [[nodiscard]] bool
       is_positive(const Formula &feature) const
       {
@@ -279,7 +285,8 @@ namespace ersatz
         {
           if (structure.outputs.empty())
             return chooser.add_all_parameters();
-          problem.output_factors.push_back(chooser.factors_of(structure.outputs.at(k), solution));
+          problem.output_factors.push_back(
+            chooser.factors_of(structure.outputs.at(k), solution, problem.output_factors.size()));
         }
   }
 } // namespace ersatz

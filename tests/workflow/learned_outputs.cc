@@ -168,6 +168,18 @@ namespace ersatz::tests
       EXPECT_NEAR(model.evaluate(point).outputs[k] / exact[k], 1, 0.1) << k;
   }
 
+  TEST(LearnedOutputs, TheWorkOfManyMovingLoadsIsQuadraticInThem)
+  {
+    const BuiltProblem built(heated_wall(
+      {"Parameters=c in [0.3, 0.7]; k in [1, 1]; q[15] in [-1, 1]", "Boundary/Value=0, 1: 0",
+       "Loads/Source=if(y < c, q[floor(15*x)], 0)", "Network/Steps=20"}));
+    Vector             point(17, 1);
+    point[0]          = 0.5;
+    const double work = built.model.evaluate(point).outputs[1];
+    std::fill(point.begin() + 2, point.end(), -0.5);
+    EXPECT_NEAR(built.model.evaluate(point).outputs[1] / work, 0.25, 1e-12);
+  }
+
   TEST(LearnedOutputs, ALoadThatIsOffInHalfTheBoxOrAlwaysHasNoErrorThere)
   {
     for (const std::string strength : {"max(q, 0)", "max(q - 10, 0)"})
@@ -199,6 +211,10 @@ namespace ersatz::tests
     const Vector point = {0.8, 9e4, -3e4, 5e-7}, exact = exact_outputs(built, point);
     for (std::size_t k = 0; k < exact.size(); ++k)
       EXPECT_NEAR(built.model.evaluate(point).outputs[k] / exact[k], 1, 0.25) << k;
+
+    // The fixed value is 1e11 times smaller than the tractions as a number, but not in effect.
+    const Vector moved = {0.8, 0, 0, 1e-6};
+    EXPECT_NEAR(built.model.evaluate(moved).outputs[1] / exact_outputs(built, moved)[1], 1, 0.6);
   }
 
   TEST(LearnedOutputs, AnInclusionThatCannotMoveLeavesNothingToLearn)
