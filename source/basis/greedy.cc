@@ -40,9 +40,12 @@ namespace ersatz
         throw ExcInvalidInput("The greedy search has no training points. Ask for at least 1.");
       const RankGroups ranks = options.ranks.value_or(system.partition().communicator);
       Roundoff         roundoff(system, ranks.all);
-      const double     negligible =
-        std::max({std::clamp(1e-7 * tolerance, 1e-13, 1e-11), 2 * roundoff.solver_error,
-                  1e-4 * std::min(system.interpolation_error(), tolerance)});
+
+      // The losses of all Q N columns add up in a kept model's bound, and N grows with Q.
+      const double crowding   = std::max(1.0, static_cast<double>(system.operators().size()) / 15);
+      const double negligible = std::max(
+        {std::clamp(1e-7 * tolerance, 1e-13, 1e-11), 2 * roundoff.solver_error,
+         1e-4 * std::min(system.interpolation_error(), tolerance) / (crowding * crowding)});
       return {system, ranks, std::move(roundoff), negligible,
               sobol_points(system.space(), 256, derive_seed(options.seed, "usual coefficients"))};
     }

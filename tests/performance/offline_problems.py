@@ -140,6 +140,15 @@ def bulged_duct(n_cells: float) -> dict[str, object]:
     }
 
 
+def waves(n_cells: float) -> dict[str, object]:
+    """A series in the position that is written out by hand, and so POD."""
+    return aquifer(n_cells, 1, 100) | {
+        "Random fields": "",
+        "Parameters": "a[12] in [-1, 1]",
+        "Material/Conductivity": "exp(sum(i, 1, 12, a[i - 1]*sin(i*pi*x)*cos((13 - i)*y)/i))",
+    }
+
+
 def aquifer(n_cells: float, n_modes: int, n_snapshots: int) -> dict[str, object]:
     """A random field, and so POD. The network gets a token training."""
     return grid(2, n_cells) | {

@@ -117,6 +117,7 @@ def pod_builds(survey: Survey) -> Iterator[Figure]:
         ("a random field, by cells", "field", lambda s: aquifer(2000 * s, 20, 200)),
         ("a random field, by modes", "modes", lambda s: aquifer(2000, 20 * s, 200)),
         ("a random field, by snapshots", "snapshots", lambda s: aquifer(2000, 20, 200 * s)),
+        ("a series of waves, by cells", "waves", lambda s: problems.waves(1000 * s)),
     ]:
         yield survey.build(title, name, entries)
 

@@ -216,6 +216,16 @@ namespace ersatz::tests
     EXPECT_FALSE(reduce(*simulation.model, options).reached_tolerance);
   }
 
+  TEST(Build, AnInterpolantOfAHundredTermsReachesTheDefaultTolerance)
+  {
+    Simulation simulation(plate({"Parameters=a in [0.1, 0.9]; b in [0.1, 0.9]",
+                                 "Mesh/Arguments=11, 11 : 0, 0 : 1, 1 : true",
+                                 "Material/Conductivity=1 + 2*exp(-24*((x - a)^2 + (y - b)^2))"}),
+                          MPI_COMM_WORLD);
+    ASSERT_GT(simulation.model->affine_system()->interpolation_error(), 1e-4);
+    EXPECT_TRUE(reduce(*simulation.model, simulation.reduction_options({})).reached_tolerance);
+  }
+
   TEST(Build, WithoutSeparationEstimatesCoverFreshPoints)
   {
     BuiltProblem built(plate(moving_inclusion + Settings{"Network/Snapshots=1000"}));

@@ -109,7 +109,7 @@ namespace ersatz::fem
 
     if (output.components.empty())
       {
-        result = project_site_output(output, problem.setting.space, basis, samples);
+        result = project_site_output(output, problem.setting.space, basis, samples, reason.empty());
         for (Formula &weight : result.site_weights)
           weight = weight / terms.divisor;
       }

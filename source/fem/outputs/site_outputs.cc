@@ -319,9 +319,11 @@ namespace ersatz::fem
   project_site_output(const OutputForm         &output,
                       const FunctionSpace      &space,
                       ConstView                 basis,
-                      const CoefficientSamples &samples)
+                      const CoefficientSamples &samples,
+                      bool                      were_searched)
   {
-    if (output.kind != ReducedOutput::Kind::maximum || samples.points.n_rows() <= n_leading_samples)
+    if (!were_searched || output.kind != ReducedOutput::Kind::maximum ||
+        samples.points.n_rows() <= n_leading_samples)
       return project_on_sites(output, space, basis, samples);
     const OutputForm likely =
       shortlist(output, {output, space, basis, take(samples, n_leading_samples, n_leading_samples)},
