@@ -30,6 +30,19 @@ TEST(StudyVerbs, UqWritesThePointsThatItHasSampled)
   EXPECT_THAT(table.cells("k[1]"), AllOf(SizeIs(64), Each("2")));
 }
 
+TEST(StudyVerbs, CountsMayHaveAnExponent)
+{
+  const Outcome uq = wall().run("ersatz uq wall.ersatz --samples 2.5e3 --threads 1e0 --json");
+  EXPECT_THAT(uq.out, HasSubstr("\"n_samples\": 2500,")) << uq.err;
+  for (const std::string words :
+       {"--samples 1.00005e3", "--samples -1e3", "--samples 1e30", "--threads 4294967297"})
+    {
+      const Outcome outcome = wall().run("ersatz uq wall.ersatz " + words);
+      EXPECT_EQ(outcome.status, 2) << words;
+      EXPECT_THAT(outcome.err, HasSubstr("count")) << words;
+    }
+}
+
 TEST(StudyVerbs, ChaosAnswersATable)
 {
   const Outcome table = wall().run("ersatz chaos wall.ersatz k=1,2 q=1.6");

@@ -9,6 +9,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 namespace ersatz::cli
 {
@@ -18,6 +19,16 @@ namespace ersatz::cli
     example_section(const std::string &example)
     {
       return "Example:\n  " + CLI::detail::find_and_replace(example, "\n", "\n  ");
+    }
+
+    /// Whether all of @p word is a finite number of the type of @p value.
+    template <typename Number>
+    bool
+    read_all(const std::string &word, Number &value)
+    {
+      const char *end          = word.data() + word.size();
+      const auto [stop, error] = std::from_chars(word.data(), end, value);
+      return error == std::errc() && stop == end && std::isfinite(value);
     }
 
     /// CLI11 would name what is missing or list the words that follow, and not the misspelling.
@@ -114,12 +125,22 @@ namespace ersatz::cli
   void
   Arguments::read(const std::string &word, Number &value)
   {
-    const char *end          = word.data() + word.size();
-    const auto [stop, error] = std::from_chars(word.data(), end, value);
-    if (error != std::errc() || stop != end || !std::isfinite(value))
-      throw ExcInvalidInput(
-        "cannot read \"" + word + "\". Give " +
-        (std::is_integral_v<Number> ? "a count such as 100." : "a number such as 1e-3."));
+    if (read_all(word, value))
+      return;
+    if constexpr (std::is_integral_v<Number>)
+      {
+        // Beyond 2^53 a double no longer tells whole numbers apart.
+        const double largest =
+          std::min(static_cast<double>(std::numeric_limits<Number>::max()), 0x1p53);
+        double real = 0;
+        if (!read_all(word, real) || real < 0 || real != std::floor(real))
+          throw ExcInvalidInput("cannot read \"" + word + "\". Give a count such as 100 or 1e6.");
+        if (real > largest)
+          throw ExcInvalidInput(word + " is too large. Give a smaller count.");
+        value = static_cast<Number>(real);
+      }
+    else
+      throw ExcInvalidInput("cannot read \"" + word + "\". Give a number such as 1e-3.");
   }
 
   template void
