@@ -1,5 +1,7 @@
 #include <ersatz/parameters/sampling.h>
 
+#include "parameters/scrambling.h"
+
 #include <boost/random/sobol.hpp>
 
 #define XXH_INLINE_ALL
@@ -21,72 +23,60 @@ namespace ersatz
       return XXH3_64bits(words.data(), sizeof(words));
     }
 
-    /// Strictly between 0 and 1.
-    double
-    to_unit_interval(std::uint64_t bits)
+    internal::ScramblingKeys
+    scrambling_keys(std::uint64_t seed, std::size_t column)
     {
-      return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
+      internal::ScramblingKeys keys;
+      for (std::size_t k = 0; k < keys.size(); ++k)
+        keys[k] = random_bits(derive_seed(seed, "scrambling"), k, column);
+      return keys;
     }
-
-    std::uint64_t
-    reverse_bits(std::uint64_t bits)
-    {
-      const auto swap_groups = [&](unsigned int width, std::uint64_t mask) {
-        bits = ((bits >> width) & mask) | ((bits & mask) << width);
-      };
-      swap_groups(1, 0x5555555555555555);
-      swap_groups(2, 0x3333333333333333);
-      swap_groups(4, 0x0f0f0f0f0f0f0f0f);
-      return __builtin_bswap64(bits);
-    }
-
-    /// Owen's scrambling: flips each binary digit by a random function of those before it. With the
-    /// digits reversed, sums and products do that, as carries only move towards higher bits.
-    struct Scrambler
-    {
-      Scrambler(std::uint64_t seed, std::size_t column)
-      {
-        for (std::size_t k = 0; k < keys.size(); ++k)
-          keys[k] = random_bits(derive_seed(seed, "scrambling"), k, column);
-      }
-
-      std::uint64_t
-      operator()(std::uint64_t digits) const
-      {
-        std::uint64_t bits = reverse_bits(digits);
-        for (std::size_t k = 0; k < keys.size(); k += 2)
-          {
-            bits += keys[k];
-            bits ^= bits * (keys[k + 1] << 1);
-          }
-        return reverse_bits(bits);
-      }
-
-      std::array<std::uint64_t, 6> keys;
-    };
 
     void
     fill_randomly(View points, std::size_t first_column, std::uint64_t seed, std::size_t first_row)
     {
       for (std::size_t i = 0; i < points.n_rows; ++i)
         for (std::size_t j = first_column; j < points.n_columns; ++j)
-          points(i, j) = to_unit_interval(random_bits(seed, first_row + i, j));
+          points(i, j) = internal::to_unit_interval(random_bits(seed, first_row + i, j));
     }
 
     void
     fill_with_sobol(View points, std::uint64_t seed, std::size_t first_row)
     {
-      std::vector<Scrambler> scramblers;
-      for (std::size_t j = 0; j < points.n_columns; ++j)
-        scramblers.emplace_back(seed, j);
+      const std::size_t          n_columns = points.n_columns;
+      boost::random::sobol       sequence(n_columns);
+      std::vector<std::uint64_t> known;
+      const auto                 append_point = [&](std::uint64_t index) {
+        // Boost's sequence leaves out the origin, without which 2^m points are not evenly spread.
+        if (index > 0)
+          sequence.seed(index - 1);
+        for (std::size_t j = 0; j < n_columns; ++j)
+          known.push_back(index > 0 ? sequence() : 0);
+      };
 
-      // Boost's sequence leaves out the origin, without which 2^m points are not evenly spread.
-      boost::random::sobol sequence(points.n_columns);
-      if (first_row > 0)
-        sequence.seed(first_row - 1);
-      for (std::size_t i = 0; i < points.n_rows; ++i)
-        for (std::size_t j = 0; j < points.n_columns; ++j)
-          points(i, j) = to_unit_interval(scramblers[j](first_row + i == 0 ? 0 : sequence()));
+      // The points are in the order of a Gray code: point n is point n - 1 with the digits of point
+      // 2^(k + 1) - 1 flipped, if n ends in k zeros.
+      append_point(first_row);
+      for (std::uint64_t rest = first_row + points.n_rows, index = 1; rest > 0; rest /= 2)
+        {
+          append_point(index);
+          index = 2 * index + 1;
+        }
+
+      std::vector<std::uint64_t> digits(points.n_rows);
+      Vector                     column(points.n_rows);
+      for (std::size_t j = 0; j < n_columns; ++j)
+        {
+          std::uint64_t current = known[j];
+          for (std::size_t i = 0; i < points.n_rows; ++i)
+            {
+              digits[i] = current;
+              current ^= known[(1 + __builtin_ctzll(first_row + i + 1)) * n_columns + j];
+            }
+          internal::scramble(scrambling_keys(seed, j), digits.size(), digits.data(), column.data());
+          for (std::size_t i = 0; i < points.n_rows; ++i)
+            points(i, j) = column[i];
+        }
     }
   } // namespace
 
@@ -117,8 +107,13 @@ namespace ersatz
     constexpr std::size_t n_tabulated = boost::random::default_sobol_table::max_dimension;
     const std::size_t     n_columns   = std::min(space.size(), n_tabulated);
     Matrix                points(n_points, space.size());
-    if (n_columns > 0)
-      fill_with_sobol(points.view().columns(0, n_columns), seed, first);
+
+    // The columns are filled one by one, so a block of rows should stay in the cache.
+    constexpr std::size_t block_size = 1024;
+    for (std::size_t row = 0; row < n_points && n_columns > 0; row += block_size)
+      fill_with_sobol(
+        points.view().rows(row, std::min(block_size, n_points - row)).columns(0, n_columns), seed,
+        first + row);
     fill_randomly(points, n_columns, seed, first);
     space.from_unit_cube(points);
     return points;

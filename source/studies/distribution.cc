@@ -68,6 +68,13 @@ namespace ersatz
                       low, high);
   }
 
+  void
+  Distribution::values_at(ConstView fractions, View values) const
+  {
+    for (std::size_t i = 0; i < fractions.n_rows; ++i)
+      values(i, 0) = value_at(fractions(i, 0));
+  }
+
   double
   Distribution::slope_at(double fraction) const
   {

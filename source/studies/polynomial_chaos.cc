@@ -96,6 +96,19 @@ namespace ersatz
       return degree;
     }
 
+    /// gram += values^T values, on and above the diagonal, in strips that each reach down to it.
+    void
+    add_upper_gram(ConstView values, View gram)
+    {
+      constexpr std::size_t strip_width = 96;
+      for (std::size_t first = 0; first < values.n_columns; first += strip_width)
+        {
+          const std::size_t count = std::min(strip_width, values.n_columns - first);
+          multiply(values.columns(0, first + count).transposed(), values.columns(first, count),
+                   gram.rows(0, first + count).columns(first, count), 1, 1);
+        }
+    }
+
     std::vector<Term>
     list_terms(std::size_t n_variables, unsigned int degree)
     {
@@ -167,7 +180,7 @@ namespace ersatz
       for (std::size_t first = 0; first < fractions.n_rows(); first += block_size)
         {
           const Matrix values = terms_at(fractions.view().rows(first, block_size));
-          multiply(values.view().transposed(), values, gram, 1, 1);
+          add_upper_gram(values, gram);
           multiply(outputs.view().rows(first, block_size).transposed(), values, moments, 1, 1);
         }
       const CholeskyFactor factor(std::move(gram), 1e-12 * fractions.n_rows());

@@ -97,11 +97,11 @@ namespace ersatz::studies
     Matrix points(fractions.n_rows, distributions.size());
     for (std::size_t k = 0, j = 0; k < distributions.size(); ++k)
       {
-        const Distribution &own      = distributions[k];
-        const bool          is_fixed = own.is_fixed();
-        for (std::size_t i = 0; i < fractions.n_rows; ++i)
-          points(i, k) = is_fixed ? own.lower() : own.value_at(fractions(i, j));
-        j += is_fixed ? 0 : 1;
+        const Distribution &own = distributions[k];
+        const double        any = 0;
+        own.values_at(own.is_fixed() ? ConstView{&any, fractions.n_rows, 1, 0}
+                                     : fractions.columns(j++, 1),
+                      points.view().columns(k, 1));
       }
     return points;
   }

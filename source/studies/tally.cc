@@ -1,10 +1,12 @@
 #include "studies/tally.h"
 
+#include "studies/round_quantiles.h"
 #include "studies/statistics.h"
 #include "studies/subject.h"
 
 #include <ersatz/base/text.h>
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -12,19 +14,12 @@
 
 namespace ersatz::studies
 {
-  namespace
+  void
+  ReplicatedMean::add(const Round &round, std::size_t replicate, double sum)
   {
-    /// How far the quantile @p value of a round can move. It cannot rise above the highest that the
-    /// samples up to it can reach, nor fall below the lowest that those from it on can.
-    double
-    quantile_error(const Round &round, double value)
-    {
-      double error = 0;
-      for (std::size_t i = 0; i < round.size(); ++i)
-        error = std::max(error, round.bounds[i] - std::abs(round.values[i] - value));
-      return error;
-    }
-  } // namespace
+    sums[replicate] += sum;
+    counts[replicate] += round.starts[replicate + 1] - round.starts[replicate];
+  }
 
   double
   ReplicatedMean::value() const
@@ -42,14 +37,17 @@ namespace ersatz::studies
   }
 
   OutputTally::OutputTally(const Vector &quantile_levels)
+    : levels(quantile_levels)
   {
     for (const double level : quantile_levels)
       quantiles.push_back({level});
   }
 
   void
-  OutputTally::start(const Vector &sorted)
+  OutputTally::start(const Round &round)
   {
+    Vector sorted(round.values, round.values + round.size());
+    boost::sort::pdqsort_branchless(sorted.begin(), sorted.end());
     const std::size_t size = sorted.size();
     shift = known.minimum = known.maximum = sorted[size / 2];
     known.histogram                       = histogram_of(sorted);
@@ -63,49 +61,46 @@ namespace ersatz::studies
   }
 
   void
-  OutputTally::select(
-    Vector &values, std::size_t first, std::size_t last, std::size_t begin, std::size_t end) const
+  OutputTally::add_moments(const Round &round, std::size_t replicate)
   {
-    if (first == last)
-      return;
-    const std::size_t middle = (first + last) / 2;
-    const std::size_t rank   = rank_at(quantiles[middle].level, values.size());
-    if (rank >= begin && rank < end)
-      std::nth_element(values.begin() + begin, values.begin() + rank, values.begin() + end);
-    select(values, first, middle, begin, std::min(rank, end));
-    select(values, middle + 1, last, std::max(rank + 1, begin), end);
+    // In one loop over local sums, the additions overlap.
+    double first = 0, second = 0, bounds = 0, squared_bounds = 0;
+    double minimum = known.minimum, maximum = known.maximum;
+    for (std::size_t i = round.starts[replicate]; i < round.starts[replicate + 1]; ++i)
+      {
+        const double value = round.values[i], bound = round.bounds[i];
+        first += value - shift;
+        second += (value - shift) * (value - shift);
+        bounds += bound;
+        squared_bounds += bound * bound;
+        minimum = std::min(minimum, value);
+        maximum = std::max(maximum, value);
+      }
+    first_moment.add(round, replicate, first);
+    second_moment.add(round, replicate, second);
+    bound_sum += bounds;
+    squared_bound_sum += squared_bounds;
+    known.minimum = minimum;
+    known.maximum = maximum;
   }
 
   void
   OutputTally::add(const Round &round)
   {
-    const double *const values = round.values;
-    Vector              ordered(values, values + round.size());
     if (n_samples == 0)
-      {
-        std::sort(ordered.begin(), ordered.end());
-        start(ordered);
-      }
-    else
-      select(ordered, 0, quantiles.size(), 0, ordered.size());
+      start(round);
     n_samples += round.size();
+    for (std::size_t r = 0; r < n_replicates; ++r)
+      add_moments(round, r);
 
-    first_moment.add(round, [&](std::size_t i) { return values[i] - shift; });
-    second_moment.add(round,
-                      [&](std::size_t i) { return (values[i] - shift) * (values[i] - shift); });
-    for (std::size_t i = 0; i < round.size(); ++i)
+    const std::vector<RoundQuantile> found =
+      quantiles_of(round, levels, known.histogram.lower, known.histogram.upper);
+    for (std::size_t k = 0; k < quantiles.size(); ++k)
       {
-        known.minimum = std::min(known.minimum, values[i]);
-        known.maximum = std::max(known.maximum, values[i]);
-        bound_sum += round.bounds[i];
-        squared_bound_sum += round.bounds[i] * round.bounds[i];
-      }
-    for (Quantile &quantile : quantiles)
-      {
-        const double value = ordered[rank_at(quantile.level, round.size())];
-        quantile.value += round.size() * (value - shift);
-        quantile.error += round.size() * quantile_error(round, value);
-        quantile.share_below.add(round, [&](std::size_t i) { return values[i] <= value; });
+        quantiles[k].value += round.size() * (found[k].value - shift);
+        quantiles[k].error += round.size() * found[k].error;
+        for (std::size_t r = 0; r < n_replicates; ++r)
+          quantiles[k].share_below.add(round, r, found[k].n_below[r]);
       }
   }
 

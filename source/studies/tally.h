@@ -39,10 +39,13 @@ namespace ersatz::studies
           decltype(term(0) + 0) sum = 0;
           for (std::size_t i = round.starts[r]; i < round.starts[r + 1]; ++i)
             sum += term(i);
-          sums[r] += sum;
-          counts[r] += round.starts[r + 1] - round.starts[r];
+          add(round, r, sum);
         }
     }
+
+    /// Adds the @p sum over the samples of one replicate.
+    void
+    add(const Round &round, std::size_t replicate, double sum);
 
     [[nodiscard]] double
     value() const;
@@ -83,14 +86,12 @@ namespace ersatz::studies
 
     /// Sets what needs all of a round's values in order, which only the first gets.
     void
-    start(const Vector &sorted);
+    start(const Round &round);
 
-    /// Puts the values of quantiles @p first to @p last - 1 in their places, which lie from
-    /// @p begin to @p end.
     void
-    select(Vector &values, std::size_t first, std::size_t last, std::size_t begin, std::size_t end)
-      const;
+    add_moments(const Round &round, std::size_t replicate);
 
+    Vector                levels;
     std::vector<Quantile> quantiles;
     OutputStatistics      known;
     double                n_samples = 0;

@@ -1,4 +1,5 @@
 #include "studies/models.h"
+#include "studies/round_quantiles.h"
 #include "support/refusal.h"
 
 #include <ersatz/studies/uncertainty.h>
@@ -216,5 +217,45 @@ namespace ersatz::tests
     EXPECT_THAT(f.sobol_first, testing::Pointwise(testing::DoubleNear(0.003), first_indices));
     EXPECT_THAT(f.sobol_total, testing::Pointwise(testing::DoubleNear(0.003), total_indices));
     EXPECT_LT(f.relative_error, 0.05);
+  }
+
+  TEST(RoundQuantiles, AreThoseOfTheSortedValuesWhateverTheBins)
+  {
+    std::mt19937 engine(1);
+    const Vector levels = {0, 0.01, 0.5, 0.5001, 0.9, 1};
+    for (unsigned int trial = 0; trial < 24; ++trial)
+      {
+        // Heavy tails, with ties in every second trial; bounds from tiny to infinite.
+        Vector values(16 * 50), bounds;
+        for (double &value : values)
+          {
+            value = std::cauchy_distribution<>()(engine);
+            value = trial % 2 == 0 ? std::round(value) : value;
+            bounds.push_back(std::pow(10, trial % 4 - 3.0) *
+                             std::exponential_distribution<>()(engine));
+          }
+        if (trial > 20)
+          bounds[trial] = HUGE_VAL;
+        studies::Round round = {{}, values.data(), bounds.data()};
+        for (std::size_t r = 0; r <= 16; ++r)
+          round.starts[r] = 50 * r;
+        const auto found = studies::quantiles_of(round, levels, -2.0 * (trial % 3), trial % 3);
+
+        Vector sorted = values;
+        std::sort(sorted.begin(), sorted.end());
+        for (std::size_t k = 0; k < levels.size(); ++k)
+          {
+            studies::RoundQuantile expected = {sorted[std::min<std::size_t>(800 * levels[k], 799)]};
+            for (std::size_t i = 0; i < values.size(); ++i)
+              {
+                expected.error =
+                  std::max(expected.error, bounds[i] - std::abs(values[i] - expected.value));
+                expected.n_below[i / 50] += values[i] <= expected.value ? 1 : 0;
+              }
+            ASSERT_EQ(found[k].value, expected.value) << trial;
+            ASSERT_EQ(found[k].error, expected.error) << trial;
+            ASSERT_EQ(found[k].n_below, expected.n_below) << trial;
+          }
+      }
   }
 } // namespace ersatz::tests

@@ -35,6 +35,10 @@ namespace ersatz
     [[nodiscard]] double
     value_at(double fraction) const;
 
+    /// The same for a column of @p fractions.
+    void
+    values_at(ConstView fractions, View values) const;
+
     /// The derivative of value_at().
     [[nodiscard]] double
     slope_at(double fraction) const;
