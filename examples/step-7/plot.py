@@ -1,5 +1,6 @@
 """Draws kinds.png, sizes.png and affine.png from the tables that step-7 writes."""
 
+import numpy as np
 import plotting
 
 
@@ -24,7 +25,7 @@ for kind, style in [("constructed", "o-"), ("trained", "s-"), ("reduced", "D")]:
 by_size.set(xlabel="weights W", title="Error against size")
 by_time.set(xlabel="seconds a query", title="Error against time")
 by_size.legend()
-by_time.legend()
+by_time.legend(loc="center left")
 figure.savefig("kinds.png")
 
 figure, panels = plotting.new_figure(1, 3, size=(11, 3.6))
@@ -54,8 +55,12 @@ for family, rate, colour in [("wavelets", 0.5, plotting.BLUE), ("shearlets", 1, 
     some = rows("affine.csv", "family", family)
     weights, errors = some["weights"], some["error"]
     axes.loglog(weights, errors, "o-", color=colour, label=family)
-    guide = errors[1] * (weights / weights[1]) ** -rate
-    axes.loglog(weights, guide, "--", color=colour, label=f"rate {rate}")
-axes.set(xlabel="weights W", ylabel="L² error", title="An inclusion with a curved edge")
+    terms = some["terms"][-5:]
+    guide = errors[-5] * (terms / terms[0]) ** -rate
+    axes.loglog(weights[-5:], guide, "--", color=colour, label=f"$M^{{-{rate}}}$")
+    if family == "shearlets":
+        guide *= (np.log(terms) / np.log(terms[0])) ** 1.5
+        axes.loglog(weights[-5:], guide, ":", color=colour, label=r"$M^{-1} (\log M)^{3/2}$")
+axes.set(xlabel="weights W, of M terms", ylabel="L² error", title="An inclusion with a curved edge")
 axes.legend()
 figure.savefig("affine.png")

@@ -27,10 +27,10 @@ namespace
     std::size_t  max_vectors = 20;
     unsigned int max_blocks  = 6;
     unsigned int n_steps     = 4000;
-    unsigned int resolution  = 256;
+    unsigned int resolution  = 1024;
   };
 
-  constexpr Effort quick = {2, 10, 4, 2, 30, 16};
+  constexpr Effort quick = {2, 10, 4, 2, 30, 32};
 
   Model
   build_block(const std::string &path, const std::vector<std::string> &settings)
@@ -178,16 +178,19 @@ namespace
   void
   study_affine_systems(const Effort &effort)
   {
-    const Matrix points = sobol_points(ParameterSpace("x[2] in [0, 1]"), 64 * effort.n_points, 7);
-    std::vector<std::size_t> n_terms;
-    for (std::size_t count = 8; count <= effort.resolution; count *= 2)
-      n_terms.push_back(count);
+    const Matrix points = sobol_points(ParameterSpace("x[2] in [0, 1]"), 32 * effort.n_points, 7);
 
     std::ofstream table("affine.csv");
     table << "family,terms,weights,error\n";
     for (const auto &[name, family] : {std::pair("wavelets", relu::AffineFamily::wavelets),
                                        std::pair("shearlets", relu::AffineFamily::shearlets)})
       {
+        // Each family goes on until the samples begin to limit it.
+        const std::size_t most =
+          family == relu::AffineFamily::wavelets ? 2 * effort.resolution : effort.resolution / 2;
+        std::vector<std::size_t> n_terms;
+        for (std::size_t count = 8; count <= most; count *= 2)
+          n_terms.push_back(count);
         const auto networks = relu::approximate(inclusion, n_terms, {family, effort.resolution});
         for (std::size_t k = 0; k < networks.size(); ++k)
           {

@@ -278,6 +278,24 @@ namespace ersatz::tests
       }
   }
 
+  TEST(AffineSystems, AnElementIsRecoveredAtAnyResolution)
+  {
+    const Matrix points = sobol_points(ParameterSpace("x[2] in [0, 1]"), 512, 1);
+    for (const unsigned int resolution : {32, 45})
+      {
+        // Its centre is the corner pixel's, so that the square cuts it off.
+        const Network element  = relu::affine_copy(relu::shearlet_generator(2), {4, 2, 0, 4},
+                                                   {0.5 / resolution, 0.5 / resolution});
+        const auto    function = [&](double x, double y) {
+          return element.evaluate(as_row(Vector{x, y}))(0, 0);
+        };
+        const Network sum =
+          relu::approximate(function, {4}, {relu::AffineFamily::shearlets, resolution})[0];
+        EXPECT_LT(spectral_distance(sum.evaluate(points), element.evaluate(points)), 1e-4);
+      }
+    EXPECT_EQ(relu::approximate([](double, double) { return 0; }, {4})[0].n_weights(), 0);
+  }
+
   TEST(AffineSystems, ShearletsBeatWaveletsOnACurvedEdgeWithLinearlyManyWeights)
   {
     const auto   disc   = [](double x, double y) { return std::hypot(x - 0.5, y - 0.45) < 0.33; };

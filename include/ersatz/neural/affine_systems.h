@@ -49,7 +49,7 @@ namespace ersatz::relu
     AffineFamily family = AffineFamily::shearlets;
 
     /// The function is sampled at the centres of so many squares along each side, from 8 to 4096.
-    /// The finest elements change across two of them.
+    /// The finest elements change across one of them.
     unsigned int resolution = 128;
   };
 
@@ -58,8 +58,8 @@ namespace ersatz::relu
    * in $L^2([0, 1]^2)$, as a network of O(M) weights. The elements are chosen greedily and fitted
    * by least squares, so the sum need not be the best of M terms.
    *
-   * Cost: O(log M) passes over all elements, each O(r^2 log r) for wavelets and O(r^2.5) for
-   * shearlets at resolution r.
+   * Cost: O(log M) passes over the r^2 samples and over the elements at the M places of each scale
+   * where most is left to fit, and O(M^2) inner products, most of them empty. Memory is O(r^2).
    *
    * @throws ExcInvalidInput if an option is out of range or the function is not finite.
    */

@@ -13,56 +13,66 @@ namespace ersatz::relu
 {
   namespace
   {
-    constexpr unsigned int n_fitting_steps = 20;
+    constexpr unsigned int n_fitting_steps = 200;
+
+    /// At each scale, as many places are tried as there will be terms, and so many more.
+    constexpr std::size_t n_spare_places = 64;
 
     double
-    squared_norm(const Vector &vector)
+    dot(const Vector &a, const Vector &b)
     {
-      return std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
+      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
     }
 
-    Vector
+    Matrix
     sample(const std::function<double(double, double)> &function, unsigned int resolution)
     {
-      Vector image;
+      Matrix image(resolution, resolution);
       for (unsigned int row = 0; row < resolution; ++row)
         for (unsigned int column = 0; column < resolution; ++column)
           {
             const double x = (column + 0.5) / resolution, y = (row + 0.5) / resolution;
-            image.push_back(function(x, y));
-            if (!std::isfinite(image.back()))
+            image(row, column) = function(x, y);
+            if (!std::isfinite(image(row, column)))
               throw ExcInvalidInput(fmt::format("The function is {} at ({}, {}). Give one that is "
                                                 "finite on the unit square.",
-                                                image.back(), x, y));
+                                                image(row, column), x, y));
           }
       return image;
     }
 
     /// Orthogonal matching pursuit, with several new elements between two fits.
-    struct Pursuit
+    class Pursuit
     {
+    public:
+      Pursuit(const Matrix &samples, const ExpansionOptions &options)
+        : image(samples)
+        , residual(samples)
+        , dictionary(options)
+      {}
+
       /// Adds up to @p count elements. Only the best one's score is brought up to date each time.
       void
       choose(std::size_t count)
       {
-        std::vector<std::pair<double, std::size_t>> scores(dictionary.size());
-        for (std::size_t e = 0; e < scores.size(); ++e)
-          scores[e] = {std::abs(dictionary.inner_product(e, residual)), e};
-        std::priority_queue queue(std::less<>(), std::move(scores));
-        while (count > 0 && queue.size() > 1 && queue.top().first > 0)
+        std::priority_queue queue(
+          std::less<>(), dictionary.candidates(residual, chosen.size() + count + n_spare_places));
+        while (count > 0 && !queue.empty() && queue.top().score > 0)
           {
-            const std::size_t element = queue.top().second;
-            const double      overlap = dictionary.inner_product(element, residual);
+            const Dictionary::Element element = queue.top().element;
+            const SampledShape       &shape   = dictionary.samples_of(element);
+            const double              norm    = shape.norm(element.center);
+            const double              overlap =
+              norm > 0 ? shape.inner_product(element.center, residual) / norm : 0;
             queue.pop();
-            if (std::abs(overlap) < queue.top().first)
+            if (!queue.empty() && std::abs(overlap) < queue.top().score)
+              queue.push({element, std::abs(overlap)});
+            else if (overlap != 0)
               {
-                queue.emplace(std::abs(overlap), element);
-                continue;
+                append(element, norm);
+                move(chosen.size() - 1, overlap);
+                --count;
               }
-            dictionary.add(-overlap, element, residual);
-            chosen.push_back(element);
-            coefficients.push_back(overlap);
-            --count;
           }
       }
 
@@ -70,35 +80,100 @@ namespace ersatz::relu
       void
       fit()
       {
-        Vector slopes(chosen.size()), direction(chosen.size());
-        double squares_before = 1;
+        Vector slopes = gram_times(coefficients), direction(chosen.size()), change(chosen.size());
+        for (std::size_t k = 0; k < chosen.size(); ++k)
+          slopes[k] = chosen[k].with_image - slopes[k];
+        const double enough         = 1e-14 * dot(coefficients, coefficients);
+        double       squares_before = 1;
         for (unsigned int step = 0; step < n_fitting_steps; ++step)
           {
+            const double squares = dot(slopes, slopes);
+            if (!(squares > enough))
+              break;
             for (std::size_t k = 0; k < chosen.size(); ++k)
-              slopes[k] = dictionary.inner_product(chosen[k], residual);
-            const double squares = squared_norm(slopes);
-            if (!(squares > 1e-16 * squared_norm(residual)))
-              return;
-
-            Vector image(residual.size());
+              direction[k] = slopes[k] + squares / squares_before * direction[k];
+            const Vector bent   = gram_times(direction);
+            const double length = squares / dot(direction, bent);
             for (std::size_t k = 0; k < chosen.size(); ++k)
               {
-                direction[k] = slopes[k] + squares / squares_before * direction[k];
-                dictionary.add(direction[k], chosen[k], image);
+                change[k] += length * direction[k];
+                slopes[k] -= length * bent[k];
               }
-            const double length = squares / squared_norm(image);
-            for (std::size_t k = 0; k < chosen.size(); ++k)
-              coefficients[k] += length * direction[k];
-            for (std::size_t i = 0; i < image.size(); ++i)
-              residual[i] -= length * image[i];
             squares_before = squares;
           }
+        for (std::size_t k = 0; k < chosen.size(); ++k)
+          move(k, change[k]);
       }
 
-      Vector                   residual;
-      Dictionary               dictionary;
-      std::vector<std::size_t> chosen       = {};
-      Vector                   coefficients = {};
+      [[nodiscard]] Network
+      network() const
+      {
+        std::vector<Dictionary::Element> elements;
+        Vector                           factors;
+        for (std::size_t k = 0; k < chosen.size(); ++k)
+          {
+            elements.push_back(chosen[k].element);
+            factors.push_back(coefficients[k] / chosen[k].norm);
+          }
+        return dictionary.network(elements, factors);
+      }
+
+    private:
+      /// An element, and the inner products that it has when it is scaled to norm 1.
+      struct Member
+      {
+        Dictionary::Element element;
+        double              norm;
+        double              with_image;
+
+        /// With the earlier members that it meets.
+        std::vector<Term> with_others;
+      };
+
+      void
+      append(const Dictionary::Element &element, double norm)
+      {
+        const SampledShape &shape = dictionary.samples_of(element);
+        Member member = {element, norm, shape.inner_product(element.center, image) / norm, {}};
+        for (std::size_t k = 0; k < chosen.size(); ++k)
+          {
+            const Dictionary::Element &other = chosen[k].element;
+            const double               overlap =
+              shape.inner_product(element.center, dictionary.samples_of(other), other.center);
+            if (overlap != 0)
+              member.with_others.push_back({k, overlap / (norm * chosen[k].norm)});
+          }
+        chosen.push_back(std::move(member));
+        coefficients.push_back(0);
+      }
+
+      /// Adds @p change to the coefficient of member @p k.
+      void
+      move(std::size_t k, double change)
+      {
+        const Dictionary::Element &element = chosen[k].element;
+        coefficients[k] += change;
+        dictionary.samples_of(element).add(-change / chosen[k].norm, element.center, residual);
+      }
+
+      [[nodiscard]] Vector
+      gram_times(const Vector &vector) const
+      {
+        Vector result = vector;
+        for (std::size_t k = 0; k < chosen.size(); ++k)
+          for (const auto &[other, overlap] : chosen[k].with_others)
+            {
+              result[k] += overlap * vector[other];
+              result[other] += overlap * vector[k];
+            }
+        return result;
+      }
+
+      const Matrix        image;
+      Matrix              residual;
+      Dictionary          dictionary;
+      std::vector<Member> chosen;
+      Vector              coefficients;
     };
   } // namespace
 
@@ -117,7 +192,7 @@ namespace ersatz::relu
                                         "at most. Sort them, or raise the resolution.",
                                         resolution * resolution));
 
-    Pursuit              pursuit = {sample(function, options.resolution), Dictionary(options)};
+    Pursuit              pursuit(sample(function, options.resolution), options);
     std::vector<Network> networks;
     std::size_t          n_tried = 0;
     for (const std::size_t target : n_terms)
@@ -129,7 +204,7 @@ namespace ersatz::relu
             pursuit.fit();
             n_tried += count;
           }
-        networks.push_back(pursuit.dictionary.network(pursuit.chosen, pursuit.coefficients));
+        networks.push_back(pursuit.network());
       }
     return networks;
   }
