@@ -42,6 +42,18 @@ TEST_F(Construct, CopyServesEvalInfoAndCheck)
   EXPECT_FALSE(std::filesystem::exists(path / "no.ersatz"));
 }
 
+TEST_F(Construct, BasisOfAnotherModelIsRefused)
+{
+  build("--set 'Material/Conductivity=k[0] + k[1]' -o other.ersatz");
+  build();
+  const Outcome outcome =
+    run("mv other.basis wall.basis && ersatz construct wall.ersatz --epsilon 1e-2 -o no.ersatz");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("wall.basis: this basis belongs to another model"));
+  EXPECT_FALSE(std::filesystem::exists(path / "no.ersatz"));
+  EXPECT_FALSE(std::filesystem::exists(path / "no.basis"));
+}
+
 TEST_F(Construct, CoefficientThatJumpsIsRefusedByName)
 {
   build("--set 'Material/Conductivity=if(x < 0.5, k[0], 1 + floor(k[1]))'");

@@ -46,4 +46,14 @@ namespace ersatz::tests
     EXPECT_NEAR(answer.error_bound, 0.33508824, 1e-8);
     EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
   }
+
+  // It is version-1.ersatz with a network for one basis vector, and a seed of the fuzzer.
+  TEST(StoredModels, AConstructedNetworkOfFormatVersion1GivesTheSameAnswer)
+  {
+    EvaluationOptions options;
+    options.method = Method::network;
+    const Model model =
+      Model::load(source_folder / "tests/model/stored/version-1-constructed.ersatz");
+    EXPECT_NEAR(model.evaluate({2, 5, 4, 80}, options).outputs[0], 48.194348106791, 1e-9);
+  }
 } // namespace ersatz::tests

@@ -1,3 +1,5 @@
+#include "model/construction/box_bounds.h"
+#include "model/construction/least_energy.h"
 #include "support/refusal.h"
 #include "workflow/built_problem.h"
 
@@ -5,6 +7,7 @@
 #include <ersatz/model/construction.h>
 #include <ersatz/model/field_networks.h>
 #include <ersatz/model/model_contents.h>
+#include <ersatz/parameters/formula_program.h>
 #include <ersatz/reduced/reduced_model.h>
 
 namespace ersatz::tests
@@ -103,6 +106,30 @@ namespace ersatz::tests
       return plan;
     }
 
+    /// The bounds that the guarantee rests on must hold at every point.
+    void
+    expect_norms_above_the_proved_one(const Model &model)
+    {
+      const ReducedModel                 &reduced = *model.contents().reduced;
+      const construction::TruncatedSystem system(model, model.basis_size());
+      Matrix                              points = corner_points(model.space(), 64, 1);
+      points.append_rows(random_points(model.space(), 100, 1));
+      const Matrix least        = evaluate({construction::least_energy(model, system)}, points);
+      const Matrix solutions    = reduced.solve(points, system.size);
+      const auto   certificates = reduced.certify(points, solutions);
+      const auto   scale        = find_scale(model, system, construction::ScaleSearch::sharp);
+      for (std::size_t i = 0; i < points.n_rows(); ++i)
+        {
+          const double    norm = certificates[i].norm;
+          const ConstView own =
+            solutions.view().rows(i, 1).columns(reduced.n_liftings(), system.size);
+          ASSERT_LE(least(i, 0), 1.001 * norm * norm) << "point " << i;
+          ASSERT_LE(scale.norm, norm) << "point " << i;
+          ASSERT_LE(construction::frobenius_norm(own), scale.coefficient_ratio * norm)
+            << "point " << i;
+        }
+    }
+
     void
     expect_epsilon_against_finite_elements(const Settings &settings)
     {
@@ -199,6 +226,48 @@ namespace ersatz::tests
         BuiltProblem built(plate(two_materials + settings));
         EXPECT_FALSE(expect_guarantee(built, 1e-3).guarantee.is_relative_to_largest);
       }
+  }
+
+  TEST(Construction, LoadsThatCannotVanishGetAGuaranteeRelativeToEachSolution)
+  {
+    const auto wall = [](const std::string &parameters, const Settings &more) {
+      return two_materials +
+             Settings{"Parameters=k in [0.5, 4]; " + parameters, "Loads/Source=0",
+                      "Boundary/Value=0: T0", "Boundary/Convection=1: h, 290"} +
+             more;
+    };
+    for (const Settings &settings :
+         {wall("T0 in [300, 400]; h in [1, 20]", {}),
+          wall("T0 in [300, 400]; h in [0.5, 100] log; Ta in [250, 295]",
+               {"Boundary/Convection=1, 2: h, Ta"}),
+          wall("T0 in [300, 400]; h in [0, 20]",
+               {"Boundary/Value=0: T0; 1: 280", "Boundary/Convection=2: h, 290"}),
+          wall("T0 in [200, 280]; h in [0, 20]", {"Boundary/Flux=1: 100"}),
+          wall("T0 in [300, 400]; a in [0, 3]",
+               {"Material/Conductivity=k + 9*cos(a)^2, k + 9*sin(a)^2, 9*sin(a)*cos(a)",
+                "Boundary/Value=0: T0; 1: 280", "Boundary/Convection="})})
+      {
+        SCOPED_TRACE(settings[2]);
+        BuiltProblem built(plate(settings));
+        EXPECT_FALSE(expect_guarantee(built, 1e-2, 10).guarantee.is_relative_to_largest);
+        expect_norms_above_the_proved_one(built.model);
+      }
+
+    // Here the wall can be as warm as the air.
+    const BuiltProblem built(plate(wall("T0 in [280, 400]; h in [1, 20]", {})));
+    EXPECT_TRUE(Construction(built.model, {1e-3, {}}).plan().guarantee.is_relative_to_largest);
+  }
+
+  TEST(Construction, WhereRoundingForbidsTheGuaranteeTheWeakerOneIsOffered)
+  {
+    const BuiltProblem  built(plate(
+       two_materials + Settings{"Parameters=k in [0.5, 4]; q in [1e-6, 1] log", "Loads/Source=q",
+                               "Boundary/Value=0: 0", "Reduced basis/Tolerance=1e-10"}));
+    ConstructionOptions options = {1e-8, {}};
+    EXPECT_THAT([&] { Construction(built.model, options); },
+                is_refused_with("--relative-to-largest"));
+    options.is_relative_to_largest = true;
+    EXPECT_TRUE(Construction(built.model, options).plan().guarantee.is_relative_to_largest);
   }
 
   TEST(Construction, LoadsThatCanVanishGetAGuaranteeRelativeToTheLargestSolution)

@@ -17,6 +17,10 @@ namespace ersatz
 
     /// The memory that building and saving the network may take.
     double max_bytes = 4e9;
+
+    /// Measure the error against the largest solution even if the loads cannot vanish. That is a
+    /// weaker guarantee, which rounding forbids less often.
+    bool is_relative_to_largest = false;
   };
 
   /// What is known of a network before it is built.

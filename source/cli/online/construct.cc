@@ -52,6 +52,8 @@ namespace ersatz::cli
     arguments.option("--basis-size", "N", options.basis_size,
                      "Basis vectors to use (the fewest whose bound is E/2)");
     arguments.option("--memory", "GB", gigabytes, "The memory that it may take (4)");
+    arguments.flag("--relative-to-largest", options.is_relative_to_largest,
+                   "Guarantee the error relative to the largest solution, not to each");
     arguments.flag("--dry-run", only_plan, "Predict the size, and build nothing");
     arguments.parse("ersatz construct sink.ersatz --epsilon 1e-3 -o proved.ersatz");
     options.max_bytes = 1e9 * gigabytes;
@@ -62,6 +64,8 @@ namespace ersatz::cli
     std::error_code absent;
     const fs::path  basis = fs::exists(basis_path(source), absent) ? basis_path(source) : "";
     refuse_to_overwrite_model(target, source);
+    if (!basis.empty() && !only_plan)
+      static_cast<void>(open_basis_file(basis, model));
 
     const Construction      construction(model, options);
     const ConstructionPlan &plan = construction.plan();

@@ -12,6 +12,8 @@
 
 namespace ersatz
 {
+  using construction::ScaleSearch;
+
   namespace
   {
     /// A layer takes 12 bytes per entry and 16 per unit, and its copy for the file 16 for either.
@@ -135,14 +137,25 @@ namespace ersatz
       if (system->load_bound == 0)
         return;
 
-      const construction::SolutionScale scale = find_scale(model, *system);
-      const double                      error = plan_stages(scale) / 2;
-      plan.n_squarings                        = stages->n_squarings();
-      plan.n_weights                          = stages->n_weights(plan.basis_size);
-      plan.n_bytes                            = bytes_per_weight * plan.n_weights;
-      plan.guarantee = {error, scale.is_largest, stages->coefficient_bound()};
+      // A sharp bound takes longer to prove, and matters only where rounding does.
+      construction::SolutionScale scale = find_scale(
+        model, *system, options.is_relative_to_largest ? ScaleSearch::none : ScaleSearch::quick);
+      if (!scale.is_largest && !can_prove(scale, options.epsilon))
+        scale = find_scale(model, *system, ScaleSearch::sharp);
+      const double error = plan_stages(scale) / 2;
+      plan.n_squarings   = stages->n_squarings();
+      plan.n_weights     = stages->n_weights(plan.basis_size);
+      plan.n_bytes       = bytes_per_weight * plan.n_weights;
+      plan.guarantee     = {error, scale.is_largest, stages->coefficient_bound()};
       if (plan.n_bytes > options.max_bytes)
         refuse_size(bounds);
+    }
+
+    /// Plans the stages for @p epsilon.
+    bool
+    can_prove(const construction::SolutionScale &scale, double epsilon)
+    {
+      return stages.emplace(*system, scale, model.space(), epsilon / 2).is_accurate();
     }
 
     /// The epsilon that the stages are made for. If rounding forbids the one that was asked for, a
@@ -150,20 +163,20 @@ namespace ersatz
     double
     plan_stages(const construction::SolutionScale &scale)
     {
-      const auto can_prove = [&](double epsilon) {
-        return stages.emplace(*system, scale, model.space(), epsilon / 2).is_accurate();
-      };
-      if (can_prove(options.epsilon))
+      if (can_prove(scale, options.epsilon))
         return options.epsilon;
       int digits = std::min<int>(-std::log10(1.001 * options.epsilon), 15);
-      while (digits > 0 && !can_prove(1 / std::pow(10, digits)))
+      while (digits > 0 && !can_prove(scale, 1 / std::pow(10, digits)))
         --digits;
       if (digits > 0 && !plan.reached_tolerance)
         return 1 / std::pow(10, digits);
 
-      const std::string remedy =
+      std::string remedy =
         digits > 0 ? fmt::format("Epsilon = 1e-{} would do, and so may narrower ranges.", digits)
                    : "Narrow the parameters' ranges.";
+      if (!scale.is_largest &&
+          can_prove(find_scale(model, *system, ScaleSearch::none), options.epsilon))
+        remedy += " Or take the weaker guarantee of --relative-to-largest.";
       throw ExcInvalidInput(fmt::format(
         "Epsilon = {} cannot be guaranteed in double precision: with N = {}, eigenvalues that "
         "differ by a factor of {:.3g} and solutions that may differ by one of {:.3g}, rounding and "

@@ -88,4 +88,23 @@ namespace ersatz::construction
         "box. Narrow the parameters' ranges, or train a network instead (ersatz "
         "train).");
   }
+
+  TruncatedSystem
+  TruncatedSystem::narrowed_to(const ParameterSpace &part) const
+  {
+    TruncatedSystem result = *this;
+    for (std::size_t q = 0; q < operator_terms.size(); ++q)
+      result.operator_ranges[q] = finite_range(operator_coefficients[q], part);
+    const MatrixRange range = enclose_sum(operator_terms, result.operator_ranges);
+    result.coercivity =
+      std::max(coercivity, symmetric_eigenpairs(range.lower.view()).values.back());
+    result.continuity =
+      std::min(continuity, symmetric_eigenpairs(range.upper.view()).values.front());
+
+    result.load_bound = 0;
+    for (std::size_t j = 0; j < load_terms.n_rows(); ++j)
+      result.load_bound += relu::magnitude(finite_range(load_coefficients[j], part)) *
+                           frobenius_norm(load_terms.view().rows(j, 1));
+    return result;
+  }
 } // namespace ersatz::construction

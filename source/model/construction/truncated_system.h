@@ -12,6 +12,10 @@ namespace ersatz::construction
     /// For @p n_vectors > 0. @throws ExcInvalidInput if B cannot be shown to be positive definite.
     TruncatedSystem(const Model &model, std::size_t n_vectors);
 
+    /// The same with ranges and bounds that need only hold on @p part of the box.
+    [[nodiscard]] TruncatedSystem
+    narrowed_to(const ParameterSpace &part) const;
+
     std::size_t size;
 
     /// B = sum of operator_coefficients[q] operator_terms[q].
@@ -40,7 +44,18 @@ namespace ersatz::construction
     double coefficient_ratio = 0;
   };
 
+  /// How hard find_scale() looks for a lower bound of the norm.
+  enum class ScaleSearch
+  {
+    /// It takes the largest norm.
+    none,
+    /// Any bound will do.
+    quick,
+    /// It goes on until the coefficients' ratio is near the true one, if it can.
+    sharp
+  };
+
   /// For the solutions of @p system, which is @p model's, liftings included.
   [[nodiscard]] SolutionScale
-  find_scale(const Model &model, const TruncatedSystem &system);
+  find_scale(const Model &model, const TruncatedSystem &system, ScaleSearch search);
 } // namespace ersatz::construction

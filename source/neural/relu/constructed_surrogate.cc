@@ -41,8 +41,8 @@ namespace ersatz
                        "energy norm, relative to {}",
                        guarantee.error, n_results(),
                        guarantee.is_relative_to_largest
-                         ? "the largest solution in the box, as the loads can vanish or could not "
-                           "be shown to stay far enough from zero"
+                         ? "the largest solution in the box, as the loads can vanish or were not "
+                           "shown to stay far enough from zero"
                          : "that solution");
   }
 
