@@ -24,6 +24,7 @@ namespace ersatz::studies
         nlopt_set_lower_bounds1(handle, 0);
         nlopt_set_upper_bounds1(handle, 1);
         nlopt_set_xtol_abs1(handle, problem.resolution);
+        nlopt_set_ftol_abs(handle, problem.least_gain);
         nlopt_set_maxeval(handle, static_cast<int>(300 + 10 * dimension));
         nlopt_set_min_objective(handle, objective, this);
         nlopt_add_inequality_mconstraint(handle, problem.n_inequalities, constraints<false>, this,

@@ -46,6 +46,9 @@ namespace ersatz::studies
     /// The search ends when its steps are shorter than this.
     double resolution = 1e-10;
 
+    /// A step that lowers the objective by less ends the search too.
+    double least_gain = 0;
+
     [[nodiscard]] Candidate
     judge(const Vector &place, const Vector &values) const;
   };

@@ -14,6 +14,12 @@ namespace ersatz
     /// The most numbers of held parameters on a curve, beside 0.
     constexpr std::size_t n_max_curve_steps = 20;
 
+    /// The values that stand for a parameter's distribution, when it alone is changed.
+    constexpr std::size_t n_quantiles = 64;
+
+    /// The most answers for each draw, over all the random orders that it is tried with.
+    constexpr std::size_t n_max_random_steps = 42;
+
     /// Works in the fractions of the model's own ranges, whatever the draws follow.
     class Explainer
     {
@@ -31,15 +37,19 @@ namespace ersatz
         };
         draws = convert(drawn.draw(options.n_samples, derive_seed(options.seed, "explanation")));
         test_draws = convert(drawn.draw(options.n_samples, derive_seed(options.seed, "curve")));
-        Vector medians(drawn.n_free(), 0.5);
-        drawn.distribute(as_row(medians));
-        reference = row_of(convert(as_row(medians)), 0);
+        const auto at_levels = [&](const Vector &levels) {
+          Matrix fractions(ConstView{levels.data(), levels.size(), drawn.n_free(), 1, 0});
+          drawn.distribute(fractions);
+          return convert(fractions);
+        };
+        Vector levels;
+        for (std::size_t i = 0; i < n_quantiles; ++i)
+          levels.push_back((i + 0.5) / n_quantiles);
+        quantiles = at_levels(levels);
+        reaches   = measure_reaches();
 
         // Twice the distance of the quartiles: a uniform range, and not a normal one's far ends.
-        Matrix quartiles(1, drawn.n_free(), 0.25);
-        quartiles.append_rows(Matrix(1, drawn.n_free(), 0.75));
-        drawn.distribute(quartiles);
-        quartiles = convert(quartiles);
+        const Matrix quartiles = at_levels({0.25, 0.75});
         for (std::size_t j = 0; j < place.size(); ++j)
           ranges.push_back(2 * (quartiles(1, j) - quartiles(0, j)));
 
@@ -50,33 +60,29 @@ namespace ersatz
             const std::size_t n_more = subject.n_free() - n_steps;
             n_held.push_back(step + n_more * step * step * step / (n_steps * n_steps * n_steps));
           }
+        random_order = curve_of_random_orders();
       }
 
       [[nodiscard]] Relevance
       relevance_by(Technique technique) const
       {
-        Vector    tie_breaks(subject.distributions.size());
         Relevance result;
+        Vector    tie_breaks(subject.distributions.size());
         if (technique == Technique::sensitivity)
-          result.values = sensitivities(answer.method);
+          result.values = sensitivities();
         else if (technique == Technique::rate_distortion)
-          result.values = rate_distortion(tie_breaks);
-        else
           {
-            tie_breaks = sensitivities(Method::network);
-            result = propagate_relevance(technique, subject, output, place, reference, tie_breaks);
+            const Mask mask = best_mask();
+            result.values   = mask.held;
+            result.lambda   = mask.lambda;
+            tie_breaks      = mask.slopes;
           }
+        else
+          result = propagate_relevance(technique, subject, output, place, quantiles);
 
-        std::vector<std::pair<double, double>> keys;
-        for (std::size_t j = 0; j < tie_breaks.size(); ++j)
-          keys.emplace_back(-std::abs(result.values[j]), -std::abs(tie_breaks[j]));
         result.technique = technique;
-        result.ranking   = rising_order(keys);
-
-        std::vector<std::pair<double, double>> free_keys;
-        for (const std::size_t j : subject.free)
-          free_keys.push_back(keys[j]);
-        result.curve = curve_for({rising_order(free_keys)});
+        result.ranking   = rank(result.values, tie_breaks);
+        result.curve     = curve_for({among_free(result.ranking)}, test_draws);
         return result;
       }
 
@@ -95,16 +101,21 @@ namespace ersatz
           column_of(subject.answer(test_draws, With::bounds, options.n_threads).bounds, output);
         result.change_estimate = result.bound + std::sqrt(squared_norm(bounds) / bounds.size());
 
-        const Matrix keys = random_points(unit_cube(place.size()), options.n_samples,
-                                          derive_seed(options.seed, "orders"));
-        std::vector<std::vector<std::size_t>> orders;
-        for (std::size_t i = 0; i < keys.n_rows(); ++i)
-          orders.push_back(rising_order(row_of(keys, i)));
-        result.random_order = curve_for(orders);
+        result.random_order = random_order;
         return result;
       }
 
     private:
+      /// A rate-distortion explanation, by parameter.
+      struct Mask
+      {
+        double lambda;
+        Vector held;
+
+        /// Of the distortion. They rank the parameters that are not held at all.
+        Vector slopes;
+      };
+
       static StudyOptions
       on_whole_ranges(StudyOptions study)
       {
@@ -121,16 +132,54 @@ namespace ersatz
         return values;
       }
 
-      [[nodiscard]] Vector
-      sensitivities(Method method) const
+      [[nodiscard]] std::vector<std::size_t>
+      rank(const Vector &values, const Vector &tie_breaks) const
       {
-        Subject answered           = subject;
-        answered.evaluation.method = method;
-        const Matrix gradients     = answered.answer(as_row(place), With::gradients).gradients;
-        Vector       changes       = ranges;
+        std::vector<std::array<double, 3>> keys;
+        for (std::size_t j = 0; j < values.size(); ++j)
+          keys.push_back({-std::abs(values[j]), -std::abs(tie_breaks[j]), -reaches[j]});
+        return rising_order(keys);
+      }
+
+      /// The free parameters of @p ranking, by their places among those.
+      [[nodiscard]] std::vector<std::size_t>
+      among_free(const std::vector<std::size_t> &ranking) const
+      {
+        const std::vector<std::size_t> &free = subject.free;
+        std::vector<std::size_t>        order;
+        for (const std::size_t j : ranking)
+          if (!subject.distributions[j].is_fixed())
+            order.push_back(std::lower_bound(free.begin(), free.end(), j) - free.begin());
+        return order;
+      }
+
+      [[nodiscard]] Vector
+      sensitivities() const
+      {
+        const Matrix gradients = subject.answer(as_row(place), With::gradients).gradients;
+        Vector       changes   = ranges;
         for (std::size_t j = 0; j < changes.size(); ++j)
           changes[j] *= gradients(0, output * changes.size() + j);
         return for_all_parameters(changes);
+      }
+
+      /// How much holding each parameter changes the output at a few draws.
+      [[nodiscard]] Vector
+      measure_reaches() const
+      {
+        const ConstView some   = draws.view().rows(0, 16);
+        const Matrix    before = subject.answer(some).outputs;
+        Vector          sums(place.size());
+        for (std::size_t j = 0; j < place.size(); ++j)
+          {
+            Matrix held(some);
+            for (std::size_t i = 0; i < some.n_rows; ++i)
+              held(i, j) = place[j];
+            const Matrix after = subject.answer(held).outputs;
+            for (std::size_t i = 0; i < some.n_rows; ++i)
+              sums[j] += std::abs(after(i, output) - before(i, output));
+          }
+        return for_all_parameters(sums);
       }
 
       [[nodiscard]] double
@@ -143,13 +192,13 @@ namespace ersatz
         return squared_norm(changes) / changes.size();
       }
 
-      /// The draws take turns in using the @p orders of the free parameters.
+      /// The rows of @p mixed, which are draws, take turns in using the @p orders of the free
+      /// parameters.
       [[nodiscard]] DistortionCurve
-      curve_for(const std::vector<std::vector<std::size_t>> &orders) const
+      curve_for(const std::vector<std::vector<std::size_t>> &orders, Matrix mixed) const
       {
         DistortionCurve curve;
-        Matrix          mixed = test_draws;
-        curve.distortions     = {distortion_at(mixed)};
+        curve.distortions = {distortion_at(mixed)};
         for (std::size_t step = 1; step < n_held.size(); ++step)
           {
             for (std::size_t i = 0; i < mixed.n_rows(); ++i)
@@ -165,6 +214,34 @@ namespace ersatz
                             (2 * curve.distortions[0] * place.size());
           }
         return curve;
+      }
+
+      /// Each draw has an order of its own. Rotating it gives all parameters their turn at the
+      /// front, which takes most of the noise out of the mean.
+      [[nodiscard]] DistortionCurve
+      curve_of_random_orders() const
+      {
+        const Matrix      keys = random_points(unit_cube(place.size()), options.n_samples,
+                                               derive_seed(options.seed, "orders"));
+        const std::size_t n_rotations =
+          std::clamp<std::size_t>(place.size(), 1, n_max_random_steps / n_held.size());
+        DistortionCurve mean = {Vector(n_held.size()), 0};
+        for (std::size_t turn = 0; turn < n_rotations; ++turn)
+          {
+            std::vector<std::vector<std::size_t>> orders;
+            for (std::size_t i = 0; i < keys.n_rows(); ++i)
+              {
+                std::vector<std::size_t> &order =
+                  orders.emplace_back(rising_order(row_of(keys, i)));
+                std::rotate(order.begin(), order.begin() + turn * order.size() / n_rotations,
+                            order.end());
+              }
+            const DistortionCurve curve = curve_for(orders, test_draws);
+            mean.area += curve.area / n_rotations;
+            for (std::size_t step = 0; step < n_held.size(); ++step)
+              mean.distortions[step] += curve.distortions[step] / n_rotations;
+          }
+        return mean;
       }
 
       /// The distortion under the mask @p held, over @p unit.
@@ -189,30 +266,51 @@ namespace ersatz
         return result;
       }
 
-      /// Among parameters that are not held at all, the @p slopes of the distortion rank.
-      [[nodiscard]] Vector
-      rate_distortion(Vector &slopes) const
+      [[nodiscard]] Mask
+      mask_for(double lambda) const
       {
         const double whole = distortion_at(draws);
         if (!varies(std::sqrt(whole), answer.outputs[output]))
-          return for_all_parameters({});
-        const double lambda = options.lambda.value_or(0.1 / place.size());
-        BoxProblem   problem;
+          return {lambda, for_all_parameters({}), for_all_parameters({})};
+
+        // In units of a parameter's mean share, the curvature is near the search's first guess.
+        const auto n_free = static_cast<double>(place.size());
+        BoxProblem problem;
+        problem.least_gain = 1e-5;
         problem.resolution = 1e-4;
         problem.linearize  = [&](const Vector &held) {
-          Linearization result = masked_distortion(held, whole);
+          Linearization result = masked_distortion(held, whole / n_free);
           for (std::size_t j = 0; j < held.size(); ++j)
             {
-              result.values[0] += lambda * held[j];
-              result.gradients(0, j) += lambda;
+              result.values[0] += n_free * lambda * held[j];
+              result.gradients(0, j) += n_free * lambda;
             }
           return result;
         };
         Vector held = search_box(problem, Vector(place.size(), 0.5)).place;
         for (double &share : held)
           share = share < problem.resolution ? 0 : share;
-        slopes = for_all_parameters(row_of(masked_distortion(held, whole).gradients, 0));
-        return for_all_parameters(held);
+        return {lambda, for_all_parameters(held),
+                for_all_parameters(row_of(masked_distortion(held, whole).gradients, 0))};
+      }
+
+      /// A low price tells weak parameters from idle ones. But it holds parameters of like strength
+      /// all nearly whole, and their order is then left to how their changes cancel.
+      [[nodiscard]] Mask
+      best_mask() const
+      {
+        if (options.lambda)
+          return mask_for(*options.lambda);
+        const auto area_of = [&](const Mask &mask) {
+          return curve_for({among_free(rank(mask.held, mask.slopes))}, draws).area;
+        };
+        const double n_free = std::max<double>(place.size(), 1);
+        Mask         cheap  = mask_for(0.1 / n_free);
+        const double area   = area_of(cheap);
+        if (area <= 0.6 * random_order.area)
+          return cheap;
+        const Mask dear = mask_for(1.5 / n_free);
+        return area_of(dear) < area ? dear : cheap;
       }
 
       const ExplanationOptions &options;
@@ -221,12 +319,17 @@ namespace ersatz
       const Answer              answer;
       const Vector              place;
 
-      /// The distributions' medians, and the widths of their intervals.
-      Vector reference, ranges;
+      /// Of the distributions: a row per level, and the widths of their intervals.
+      Matrix quantiles;
+      Vector ranges;
+
+      /// They break ties, so that a parameter that matters elsewhere precedes one that never does.
+      Vector reaches;
 
       /// The curves have draws of their own, so that no technique is judged on those it has seen.
       Matrix                   draws, test_draws;
       std::vector<std::size_t> n_held = {0};
+      DistortionCurve          random_order;
     };
   } // namespace
 

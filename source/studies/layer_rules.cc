@@ -1,5 +1,8 @@
 #include "studies/layer_rules.h"
 
+#include "neural/kernels.h"
+
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -9,32 +12,6 @@ namespace ersatz::studies
   {
     /// The stabiliser of the epsilon rule. Sums are of order 1.
     constexpr double epsilon = 1e-7;
-
-    /// A unit's value, and its derivatives by its sum and by its gate.
-    struct Response
-    {
-      double value, by_sum, by_gate = 0;
-    };
-
-    Response
-    respond(Activation activation, double sum, double gate)
-    {
-      const double sigmoid = 1 / (1 + std::exp(-sum));
-      const double silu = sum * sigmoid, silu_slope = sigmoid + silu * (1 - sigmoid);
-      switch (activation)
-        {
-          case Activation::relu:
-            return {std::max(sum, 0.0), sum > 0 ? 1.0 : 0.0};
-          case Activation::silu:
-            return {silu, silu_slope};
-          case Activation::tanh:
-            return {std::tanh(sum), 1 - std::pow(std::tanh(sum), 2)};
-          case Activation::gated:
-            return {2 * sigmoid * gate, 2 * sigmoid * (1 - sigmoid) * gate, 2 * sigmoid};
-          default:
-            return {sum, 1};
-        }
-    }
 
     /// [inputs, 1] weights; zeros for a layer without this matrix.
     Vector
@@ -63,6 +40,29 @@ namespace ersatz::studies
     }
   } // namespace
 
+  std::vector<LayerPass::Unit>
+  LayerPass::respond(const Layer &layer, const Vector &inputs)
+  {
+    const std::size_t n_units = layer.weights.n_columns();
+    const Vector      sums    = weighted_sums(inputs, layer.weights, n_units);
+    const Vector      gates   = weighted_sums(inputs, layer.gates, n_units);
+
+    neural::Buffer by_sums, by_gates, results;
+    neural::Units  arrays;
+    arrays.size   = n_units;
+    arrays.sums   = by_sums.reshape(1, n_units).data;
+    arrays.gates  = by_gates.reshape(1, n_units).data;
+    arrays.values = results.reshape(1, n_units).data;
+    std::copy(sums.begin(), sums.end(), arrays.sums);
+    std::copy(gates.begin(), gates.end(), arrays.gates);
+    neural::activate(layer.activation, arrays, true);
+
+    std::vector<Unit> responses;
+    for (std::size_t k = 0; k < n_units; ++k)
+      responses.push_back({sums[k], gates[k], arrays.values[k], arrays.sums[k], arrays.gates[k]});
+    return responses;
+  }
+
   LayerPass::LayerPass(const std::vector<Layer> &network, Vector inputs)
     : layers(network)
     , values{std::move(inputs)}
@@ -70,12 +70,10 @@ namespace ersatz::studies
     for (std::size_t l = 0; l < layers.size(); ++l)
       {
         const Layer      &layer   = layers[l];
-        const std::size_t n_units = layer.weights.n_columns();
-        sums.push_back(weighted_sums(values[l], layer.weights, n_units));
-        gates.push_back(weighted_sums(values[l], layer.gates, n_units));
+        const std::size_t n_units = units.emplace_back(respond(layer, values[l])).size();
         Vector results = layer.shortcut > 0 ? values[l + 1 - layer.shortcut] : Vector(n_units);
         for (std::size_t k = 0; k < n_units; ++k)
-          results[k] += respond(layer.activation, sums[l][k], gates[l][k]).value;
+          results[k] += units[l][k].value;
         values.push_back(std::move(results));
       }
   }
@@ -101,15 +99,15 @@ namespace ersatz::studies
     std::vector<Vector> all = zeros();
     all.back()              = multipliers;
     for (std::size_t l = layers.size(); l-- > 0;)
-      for (std::size_t k = 0; k < sums[l].size(); ++k)
+      for (std::size_t k = 0; k < units[l].size(); ++k)
         {
-          const Layer   &layer = layers[l];
-          const double   own = all[l + 1][k], sum = sums[l][k], gate = gates[l][k];
-          const Response unit = respond(layer.activation, sum, gate);
-          absorbed += own * (unit.value - unit.by_sum * sum - unit.by_gate * gate);
-          absorbed += pass_back(layer.weights, k, sum, own * unit.by_sum, all[l]);
+          const Layer &layer = layers[l];
+          const Unit  &unit  = units[l][k];
+          const double own   = all[l + 1][k];
+          absorbed += own * (unit.value - unit.by_sum * unit.sum - unit.by_gate * unit.gate);
+          absorbed += pass_back(layer.weights, k, unit.sum, own * unit.by_sum, all[l]);
           if (layer.activation == Activation::gated)
-            absorbed += pass_back(layer.gates, k, gate, own * unit.by_gate, all[l]);
+            absorbed += pass_back(layer.gates, k, unit.gate, own * unit.by_gate, all[l]);
           if (layer.shortcut > 0)
             all[l + 1 - layer.shortcut][k] += own;
         }
@@ -142,7 +140,7 @@ namespace ersatz::studies
     split(top, 1, combined);
 
     for (std::size_t l = top; l-- > 0;)
-      for (std::size_t k = 0; k < sums[l].size(); ++k)
+      for (std::size_t k = 0; k < units[l].size(); ++k)
         {
           const Layer &layer = layers[l];
           const double sign  = values[l + 1][k] < 0 ? -1 : 1;
@@ -150,8 +148,7 @@ namespace ersatz::studies
           if (layer.shortcut > 0 && share > 0)
             {
               const double past = std::max(0.0, sign * values[l + 1 - layer.shortcut][k]);
-              const double own =
-                std::max(0.0, sign * respond(layer.activation, sums[l][k], 0).value);
+              const double own  = std::max(0.0, sign * units[l][k].value);
               shares[l + 1 - layer.shortcut][k] += share * past / (past + own);
               share *= own / (past + own);
             }

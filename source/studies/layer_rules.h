@@ -5,8 +5,8 @@
 
 namespace ersatz::studies
 {
-  /// One point's way through the layers of a network, in double precision, and the rules that send
-  /// relevance back along it.
+  /// One point's way through the layers of a network, and the rules that send relevance back along
+  /// it.
   class LayerPass
   {
   public:
@@ -30,6 +30,15 @@ namespace ersatz::studies
     deep_taylor_rule(const Vector &direction, const std::vector<Interval> &box) const;
 
   private:
+    /// A unit's two sums, its value before any shortcut, and the derivatives of that by the sums.
+    struct Unit
+    {
+      double sum, gate, value, by_sum, by_gate;
+    };
+
+    [[nodiscard]] static std::vector<Unit>
+    respond(const Layer &layer, const Vector &inputs);
+
     /// Zeros in the shape of `values`.
     [[nodiscard]] std::vector<Vector>
     zeros() const;
@@ -37,7 +46,7 @@ namespace ersatz::studies
     const std::vector<Layer> &layers;
 
     /// The inputs of each layer, then the head.
-    std::vector<Vector> values;
-    std::vector<Vector> sums, gates;
+    std::vector<Vector>            values;
+    std::vector<std::vector<Unit>> units;
   };
 } // namespace ersatz::studies

@@ -1,6 +1,7 @@
 #include "studies/relevance_propagation.h"
 
 #include "studies/layer_rules.h"
+#include "studies/root_point.h"
 #include "studies/statistics.h"
 
 #include <ersatz/model/model_contents.h>
@@ -14,6 +15,8 @@ namespace ersatz::studies
 {
   namespace
   {
+    constexpr unsigned int n_root_corrections = 3;
+
     const TrainedSurrogate *
     trained_network(const Model &model)
     {
@@ -58,22 +61,24 @@ namespace ersatz::studies
     class Propagation
     {
     public:
-      Propagation(const Subject &studied,
-                  std::size_t    output,
-                  const Vector  &place,
-                  const Vector  &reference)
+      /// @p past_layers is what without_layers() gives.
+      Propagation(const Subject                       &studied,
+                  const std::pair<Model, std::size_t> &past_layers,
+                  const Vector                        &place,
+                  const RootPoint                     &root)
         : subject(studied)
         , network(*trained_network(subject.model))
         , inputs(network.encoding().inputs)
         , end(place)
-        , start(reference)
+        , start(root.fractions)
+        , effects(root.effects)
         , path(gauss_rule(0, 1, 1))
         , at_start(network.layers(), row_of(inputs_at(as_row(start)), 0))
         , at_end(network.layers(), row_of(inputs_at(as_row(end)), 0))
       {
         for (const double t : path.points)
           places.append_rows(as_row(between(start, end, t)));
-        integrate_past_layers(output);
+        integrate_past_layers(past_layers.first, past_layers.second);
       }
 
       [[nodiscard]] Relevance
@@ -92,31 +97,33 @@ namespace ersatz::studies
         return result;
       }
 
-      /// Relevances are magnitudes here, as the rule knows no negative ones.
+      /**
+       * The rule knows no negative relevance, so it shares out the sum of the effects. Each
+       * parameter keeps the part of its own that bypasses the layers.
+       *
+       * Nor has it signs by which paths could cancel: it would credit an input that only other
+       * outputs depend on. So the box is narrowed for each parameter in step with its effect.
+       */
       [[nodiscard]] Relevance
-      by_deep_taylor_rule(const Vector &sensitivities) const
+      by_deep_taylor_rule() const
       {
-        const double change = dot(multipliers, at_end.head()) - dot(multipliers, at_start.head());
-        Vector       direction = multipliers;
-        for (double &entry : direction)
-          entry *= change < 0 ? -1 : 1;
-        const Vector shares = at_end.deep_taylor_rule(direction, input_box());
+        const Vector in_all = by_epsilon_rule().values;
+        Vector       through(end.size());
+        for (std::size_t j = 0; j < end.size(); ++j)
+          {
+            const double past = direct[subject.free[j]];
+            if (const double own = std::abs(in_all[subject.free[j]] - past); own > 0)
+              through[j] = effects[j] * own / (own + std::abs(past));
+          }
 
-        Relevance result;
+        const Vector shares = shares_through_layers(through);
+        const double total  = sum_of(shares);
+        Relevance    result;
         result.values.resize(direct.size());
-        const auto share_out = [&](double relevance, Vector parts) {
-          for (std::size_t j = 0; j < parts.size(); ++j)
-            parts[j] = std::abs(parts[j] * sensitivities[j]);
-          const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
-          for (std::size_t j = 0; j < parts.size() && total > 0; ++j)
-            result.values[j] += relevance * parts[j] / total;
-        };
-        double past_layers = 0;
-        for (const double value : direct)
-          past_layers += std::abs(value);
-        share_out(past_layers, direct);
-        for (std::size_t k = 0; k < shares.size(); ++k)
-          share_out(std::abs(change) * shares[k], slopes_of_input(k));
+        for (std::size_t j = 0; j < end.size(); ++j)
+          result.values[subject.free[j]] =
+            effects[j] - through[j] +
+            (total > 0 ? sum_of(through) * shares[j] / total : through[j]);
         return result;
       }
 
@@ -125,6 +132,12 @@ namespace ersatz::studies
       dot(const Vector &a, const Vector &b)
       {
         return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+      }
+
+      static double
+      sum_of(const Vector &values)
+      {
+        return std::accumulate(values.begin(), values.end(), 0.0);
       }
 
       static Vector
@@ -156,10 +169,9 @@ namespace ersatz::studies
 
       /// Moves the parameters and the head together, each on a straight line.
       void
-      integrate_past_layers(std::size_t output)
+      integrate_past_layers(const Model &model, std::size_t index)
       {
-        const auto [model, index] = without_layers(subject.model, output);
-        const auto arguments_at   = [&](double t) {
+        const auto arguments_at = [&](double t) {
           Vector       arguments = row_of(subject.points_at(as_row(between(start, end, t))), 0);
           const Vector head      = between(at_start.head(), at_end.head(), t);
           arguments.insert(arguments.end(), head.begin(), head.end());
@@ -185,11 +197,10 @@ namespace ersatz::studies
           multipliers.push_back(dot(path.weights, column_of(gradients, k)));
       }
 
-      /// The range of each input, over the point and samples of the parameters.
+      /// The range of each input, over the point and the rows of @p samples.
       [[nodiscard]] std::vector<Interval>
-      input_box() const
+      input_box(Matrix samples) const
       {
-        Matrix samples = subject.draw(1024, 1);
         samples.append_rows(as_row(end));
         const Matrix          values = inputs_at(samples);
         std::vector<Interval> box;
@@ -202,22 +213,46 @@ namespace ersatz::studies
         return box;
       }
 
-      /// The derivatives of input @p k by the parameters' fractions.
+      /// The parameters' shares by the z+ and the box rule, for ranges in proportion to @p widths.
       [[nodiscard]] Vector
-      slopes_of_input(std::size_t k) const
+      shares_through_layers(Vector widths) const
       {
-        Vector unit(inputs.n_results()), gradient(direct.size());
-        unit[k] = 1;
-        inputs.pull_back(subject.points_at(as_row(end)), as_row(unit), as_row(gradient));
-        for (std::size_t j = 0; j < subject.n_free(); ++j)
-          gradient[subject.free[j]] *= subject.distribution(j).slope_at(end[j]);
-        return gradient;
+        if (sum_of(widths) == 0)
+          return widths;
+        const double widest  = *std::max_element(widths.begin(), widths.end());
+        Matrix       samples = subject.draw(1024, 1);
+        Matrix       moved(ConstView{end.data(), end.size(), end.size(), 0});
+        for (std::size_t j = 0; j < end.size(); ++j)
+          {
+            widths[j] /= widest;
+            moved(j, j) = start[j];
+            for (std::size_t i = 0; i < samples.n_rows(); ++i)
+              samples(i, j) = end[j] + widths[j] * (samples(i, j) - end[j]);
+          }
+
+        Vector direction = multipliers;
+        if (dot(multipliers, at_end.head()) < dot(multipliers, at_start.head()))
+          std::transform(direction.begin(), direction.end(), direction.begin(), std::negate<>());
+        const Vector of_inputs = at_end.deep_taylor_rule(direction, input_box(std::move(samples)));
+
+        // An input that is a formula of several parameters is split by how far each moves it.
+        const Matrix before = inputs_at(as_row(end)), after = inputs_at(moved);
+        Vector       shares(end.size()), parts(end.size());
+        for (std::size_t k = 0; k < of_inputs.size(); ++k)
+          {
+            for (std::size_t j = 0; j < end.size(); ++j)
+              parts[j] = widths[j] * std::abs(after(j, k) - before(0, k));
+            const double total = sum_of(parts);
+            for (std::size_t j = 0; j < end.size() && total > 0; ++j)
+              shares[j] += of_inputs[k] * parts[j] / total;
+          }
+        return shares;
       }
 
       const Subject          &subject;
       const TrainedSurrogate &network;
       const FormulaProgram    inputs;
-      const Vector            end, start;
+      const Vector            end, start, effects;
       const Quadrature        path;
       const LayerPass         at_start, at_end;
 
@@ -254,11 +289,15 @@ namespace ersatz::studies
                       const Subject &subject,
                       std::size_t    output,
                       const Vector  &place,
-                      const Vector  &reference,
-                      const Vector  &sensitivities)
+                      ConstView      quantiles)
   {
-    const Propagation propagation(subject, output, place, reference);
-    return technique == Technique::lrp ? propagation.by_epsilon_rule()
-                                       : propagation.by_deep_taylor_rule(sensitivities);
+    const auto past_layers = without_layers(subject.model, output);
+    RootPoint  root        = find_root(subject, output, place, quantiles);
+    const auto propagation = [&] { return Propagation(subject, past_layers, place, root); };
+    if (technique == Technique::deep_taylor)
+      return propagation().by_deep_taylor_rule();
+    for (unsigned int round = 0; round < n_root_corrections; ++round)
+      correct_root(root, subject, place, quantiles, propagation().by_epsilon_rule().values);
+    return propagation().by_epsilon_rule();
   }
 } // namespace ersatz::studies

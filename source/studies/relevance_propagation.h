@@ -15,15 +15,13 @@ namespace ersatz::studies
    *
    * Parameters reach an output through the layers, and past them: loads are factors, and fixed
    * values have liftings. Formulas have no units to propagate through, so their change from
-   * @p reference is shared out by integrated gradients, which conserves it. Deep Taylor
-   * has no signs by which paths could cancel, so within a formula it weighs the parameters by the
-   * network's @p sensitivities.
+   * the root point is shared out by integrated gradients, which conserves it. That point is chosen
+   * among @p quantiles, which has a column of equally likely fractions for each parameter.
    */
   [[nodiscard]] Relevance
   propagate_relevance(Technique      technique,
                       const Subject &subject,
                       std::size_t    output,
                       const Vector  &place,
-                      const Vector  &reference,
-                      const Vector  &sensitivities);
+                      ConstView      quantiles);
 } // namespace ersatz::studies

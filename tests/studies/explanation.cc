@@ -2,6 +2,7 @@
 #include "support/refusal.h"
 
 #include <ersatz/neural/trained_surrogate.h>
+#include <ersatz/parameters/sampling.h>
 #include <ersatz/studies/explanation.h>
 
 #include <numeric>
@@ -99,15 +100,66 @@ namespace ersatz::tests
   {
     const auto relevances = explain_by(small_network(Activation::relu), point, {}).relevances;
     EXPECT_THAT(relevances[0].values, Pointwise(DoubleNear(1e-5), Vector{0, 1, 6, 2}));
-    EXPECT_THAT(relevances[1].values, Pointwise(DoubleNear(1e-5), Vector{0, 0.4, 2.1, 0.6}));
-    EXPECT_NEAR(*relevances[1].absorbed, 8, 1e-5);
 
-    // The change of 3.1 goes to the units as 3.7 to 2.4, and the first one's to a and b as 5.1
-    // to 1.6.
-    const double first = 3.1 * 3.7 / 6.1;
-    EXPECT_THAT(
-      relevances[2].values,
-      Pointwise(DoubleNear(2e-3), Vector{0, 3.1 - first, first * 5.1 / 6.7, first * 1.6 / 6.7}));
+    // A uniform draw is at a root mean square distance of sqrt(y^2 + 1/3) from y. Without the
+    // first unit's kink, which a's draws cross, that would be the distance of the root point.
+    const Vector &lrp = relevances[1].values;
+    EXPECT_NEAR(lrp[1], 0.5 * std::sqrt(0.64 + 1. / 3), 1e-3);
+    EXPECT_NEAR(lrp[3], std::sqrt(0.36 + 1. / 3), 1e-3);
+    EXPECT_NEAR(*relevances[1].absorbed, 11.1 - lrp[1] - lrp[2] - lrp[3], 1e-5);
+
+    // The sum of the effects goes to the units as 3.7 to 2.4, and the first one's to a and b by
+    // their distances from the lower end of the box, which is narrowed for b by its effect.
+    const double total = lrp[1] + lrp[2] + lrp[3], first = total * 3.7 / 6.1;
+    const double of_a = 3 * 1.7, of_b = 1.6 * lrp[3] / lrp[2];
+    EXPECT_THAT(relevances[2].values,
+                Pointwise(DoubleNear(5e-3), Vector{0, total - first, first * of_a / (of_a + of_b),
+                                                   first * of_b / (of_a + of_b)}));
+  }
+
+  TEST(Explanation, AParameterAtItsMedianKeepsItsRelevance)
+  {
+    const Explanation result = explain_by(small_network(Activation::relu), Vector(4), {});
+    for (const Relevance &relevance : result.relevances)
+      EXPECT_EQ(relevance.ranking, (std::vector<std::size_t>{2, 3, 1, 0}))
+        << to_string(relevance.technique);
+    EXPECT_NEAR(result.relevances[1].values[3], std::sqrt(1. / 3), 1e-3);
+  }
+
+  TEST(Explanation, AnIdleParameterIsLastEvenWhereAnotherHasNoEffect)
+  {
+    const Model model = formula_model("idle in [0, 1]; k in [1, 2]; q in [-1, 1]", {{"f", "q/k"}});
+    for (const Relevance &relevance : explain_by(model, {0.5, 1.2, 0}, {}).relevances)
+      EXPECT_EQ(relevance.ranking, (std::vector<std::size_t>{2, 1, 0}));
+  }
+
+  TEST(Explanation, RateDistortionRaisesItsPriceWhereChangesCancel)
+  {
+    const Model model =
+      formula_model("k[5] in [0.1, 1]", {{"f", "1/k[0] + 1/k[1] + 1/k[2] + 1/k[3] + 1/k[4]"}});
+    const Matrix       points = random_points(model.space(), 20, 1);
+    ExplanationOptions options;
+    options.output     = "f";
+    options.techniques = {Technique::rate_distortion};
+    double gain        = 0;
+    for (std::size_t i = 0; i < points.n_rows(); ++i)
+      {
+        const Vector place(points.row(i), points.row(i + 1));
+        options.lambda.reset();
+        const Relevance chosen = explain(model, place, options).relevances[0];
+        EXPECT_THAT(*chosen.lambda, testing::AnyOf(0.1 / 5, 1.5 / 5));
+        options.lambda = 0.1 / 5;
+        gain += explain(model, place, options).relevances[0].curve.area - chosen.curve.area;
+      }
+    EXPECT_GT(gain / points.n_rows(), 0.01);
+  }
+
+  TEST(Explanation, ARandomOrderHasItsExpectedCurve)
+  {
+    // Each parameter is redrawn with the same probability, and the variances add up to 7.
+    const Model model = formula_model("k[3] in [-1, 1]", {{"f", "k[0] + 4*k[1] + 2*k[2]"}});
+    EXPECT_THAT(explain_by(model, Vector(3), {Technique::sensitivity}).random_order.distortions,
+                Pointwise(DoubleNear(0.1), Vector{7, 14. / 3, 7. / 3, 0}));
   }
 
   TEST(Explanation, PropagationConservesTheOutputThroughGatesShortcutsAndFactors)

@@ -37,7 +37,8 @@ namespace ersatz
     /// The draws in each expectation.
     std::size_t n_samples = 256;
 
-    /// Lambda, as a share of the distortion with nothing held; 0.1 / p by default.
+    /// Lambda, as a share of the distortion with nothing held. By default 0.1 / p, or 1.5 / p
+    /// where the first ranks poorly and the second better.
     std::optional<double> lambda;
   };
 
@@ -62,11 +63,14 @@ namespace ersatz
     /// The parameters from the most to the least relevant, by magnitude.
     std::vector<std::size_t> ranking;
 
-    /// Of layer-wise propagation: what biases and constant terms take. With the values it adds up
-    /// to the network's output.
+    /// Of layer-wise propagation: what the root point, biases and constant terms take. With the
+    /// values it adds up to the network's output.
     std::optional<double> absorbed;
 
     DistortionCurve curve;
+
+    /// Of rate-distortion: the price that was used.
+    std::optional<double> lambda;
   };
 
   /// What explain() found.

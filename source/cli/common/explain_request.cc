@@ -24,7 +24,7 @@ namespace ersatz::cli
     arguments.choice("--technique", names, name, "By default all that the model allows");
     arguments.option("--samples", "N", options.n_samples, "Draws in each expectation (256)");
     arguments.option("--lambda", "L", options.lambda,
-                     "The price of holding a parameter, in rate-distortion (0.1 / their number)");
+                     "The price of holding a parameter, in rate-distortion (automatic)");
     arguments.option("--field", "OUT.vtu", field,
                      "Spread the first technique's relevance over the mesh; needs NAME.basis");
     study.declare_json();

@@ -26,7 +26,8 @@ namespace ersatz
     {
       const ModelContents &contents = model.contents();
       const auto           n_dofs   = contents.record.numbers.find("n_dofs");
-      std::string text = fmt::format("This surrogate has {} basis vector(s)", model.basis_size());
+      std::string text = fmt::format("This surrogate has {} basis vector{}", model.basis_size(),
+                                     model.basis_size() == 1 ? "" : "s");
       if (n_dofs != contents.record.numbers.end())
         text += fmt::format(" in place of {:.0f} unknowns", n_dofs->second);
       if (contents.network)
@@ -222,7 +223,8 @@ namespace ersatz
         "page. " +
         (!comparison
            ? "The model has one method, so there is no choice to make."
-           : describe(*comparison) +
+           : "The choice rests on the time for the coefficients alone, without the outputs. " +
+               describe(*comparison) +
                (comparison->faster() == Method::network
                   ? " Use the network where its accuracy is enough, and else the reduced solve."
                   : " Use the reduced solve."))});

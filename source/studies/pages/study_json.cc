@@ -194,6 +194,8 @@ namespace ersatz
             own["ranking"].push_back(names[j]);
           if (relevance.absorbed)
             own["absorbed"] = *relevance.absorbed;
+          if (relevance.lambda)
+            own["lambda"] = *relevance.lambda;
           put_curve(own, relevance.curve);
         }
       json["n_held"] = result.n_held;

@@ -286,7 +286,8 @@ namespace ersatz::studies
           fmt::format(" Propagation explains the network's answer, {}, which is right to {}.",
                       explanation["network"]["value"].text(), error_of(explanation["network"]));
       if (techniques.has("lrp"))
-        remarks += " In lrp, biases absorb " + techniques["lrp"]["absorbed"].text() + " of it.";
+        remarks += " In lrp, the root point and biases absorb " +
+                   techniques["lrp"]["absorbed"].text() + " of it.";
       document.push_back(Paragraph{remarks});
       for (const Record &note : explanation["notes"].entries())
         document.push_back(Paragraph{note.text()});
