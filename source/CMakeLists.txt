@@ -14,6 +14,8 @@ target_link_libraries(ersatz_online PRIVATE
   Threads::Threads)
 target_include_directories(ersatz_online SYSTEM PRIVATE ${NLOPT_INCLUDE_DIR})
 target_link_libraries(ersatz_online PRIVATE ${NLOPT_LIBRARY})
+# Calls within the library go straight to their target, which counts for one small point.
+target_link_options(ersatz_online PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 ersatz_set_warnings(ersatz_online)
 
 # The one function that needs Protobuf has a library of its own.

@@ -2,6 +2,24 @@
 
 #include <cstddef>
 
+namespace ersatz
+{
+  template <typename Number>
+  using SymmetricEigensolver = void(const char *,
+                                    const char *,
+                                    const int *,
+                                    Number *,
+                                    const int *,
+                                    Number *,
+                                    Number *,
+                                    const int *,
+                                    int *,
+                                    const int *,
+                                    int *,
+                                    std::size_t,
+                                    std::size_t);
+} // namespace ersatz
+
 // The Fortran interface, since deal.II links GSL, whose slow cblas_* would win those symbols. The
 // trailing arguments are the lengths of the character arguments.
 extern "C"
@@ -23,36 +41,8 @@ extern "C"
          std::size_t,
          std::size_t);
 
-  void
-  dsyevd_(const char *,
-          const char *,
-          const int *,
-          double *,
-          const int *,
-          double *,
-          double *,
-          const int *,
-          int *,
-          const int *,
-          int *,
-          std::size_t,
-          std::size_t);
-
-  /// The same in single precision.
-  void
-  ssyevd_(const char *,
-          const char *,
-          const int *,
-          float *,
-          const int *,
-          float *,
-          float *,
-          const int *,
-          int *,
-          const int *,
-          int *,
-          std::size_t,
-          std::size_t);
+  ersatz::SymmetricEigensolver<double> dsyevd_;
+  ersatz::SymmetricEigensolver<float>  ssyevd_;
 
   void
   dgesdd_(const char *,

@@ -131,14 +131,6 @@ namespace ersatz::HWY_NAMESPACE
       dot_rows<R / 2, C>(a, x, y, accumulate, first);
   }
 
-  /// y = a x, number by number: a vector load would wait for the stores that have just made x.
-  HWY_INLINE void
-  multiply_short_rows(const ConstView &a, const double *x, double *y)
-  {
-    for (std::size_t i = 0; i < a.n_rows; ++i)
-      multiply_tile<1, 1>(scalar_tag, a.rows(i, 1), {x, a.n_columns, 1}, {y + i, 1, 1}, false);
-  }
-
   void
   multiply_block_kernel(const ConstView &matrix, const ConstView &block, const View &result)
   {
@@ -149,8 +141,6 @@ namespace ersatz::HWY_NAMESPACE
       for (std::size_t k = 0; k < length; k += piece_length)
         multiply_lanes<tile_rows>(matrix.columns(k, std::min(piece_length, length - k)),
                                   block.rows(k, block.n_rows - k), result, k > 0);
-    else if (matrix.column_stride == 1 && length < 2 * lanes)
-      multiply_short_rows(matrix, block.data, result.data);
     else if (matrix.column_stride == 1)
       dot_rows<8, 1>(matrix, {block.data, 1, length}, {result.data, 1, matrix.n_rows}, false);
     else
@@ -214,7 +204,10 @@ namespace ersatz
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result)
   {
-    HWY_DYNAMIC_DISPATCH(multiply_block_kernel)(matrix, block, result);
+    if (block.n_columns > 1 || matrix.column_stride != 1 || matrix.n_columns > few_numbers)
+      return HWY_DYNAMIC_DISPATCH(multiply_block_kernel)(matrix, block, result);
+    for (std::size_t i = 0; i < matrix.n_rows; ++i)
+      result.data[i] = short_dot(&matrix(i, 0), block.data, matrix.n_columns);
   }
 
   void

@@ -10,6 +10,20 @@
 
 namespace ersatz
 {
+  /// So few numbers are quicker one by one: a vector load would wait for the stores that made them.
+  inline constexpr std::size_t few_numbers = 15;
+
+  /// The dot product of at most few_numbers.
+  [[nodiscard]] inline double
+  short_dot(const double *a, const double *b, std::size_t size)
+  {
+    // With a fixed limit the compiler unrolls the loop, and makes no vectors of its own.
+    double sum = 0;
+    for (std::size_t k = 0; k != size && k < few_numbers; ++k)
+      sum += a[k] * b[k];
+    return sum;
+  }
+
   /// result = matrix times the leading rows of @p block. @p matrix has one stride of 1.
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result);

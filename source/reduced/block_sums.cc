@@ -195,7 +195,10 @@ namespace ersatz
   sum_of_products(const ConstView &a, const ConstView &b)
   {
     PerLane<double> sums;
-    HWY_DYNAMIC_DISPATCH(sum_products)(a.data, b.rows(0, a.n_rows), sums.data());
+    if (b.n_columns == 1 && a.n_rows <= few_numbers)
+      sums[0] = short_dot(a.data, b.data, a.n_rows);
+    else
+      HWY_DYNAMIC_DISPATCH(sum_products)(a.data, b.rows(0, a.n_rows), sums.data());
     return sums;
   }
 

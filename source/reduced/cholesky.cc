@@ -5,9 +5,27 @@
 
 namespace ersatz
 {
+  namespace
+  {
+    /// Where summing the triangles beforehand saves one point more than it costs.
+    constexpr std::size_t middling_size = 32, many_terms = 24;
+
+    /// Fills each column of @p target with the start of one term's lower triangle, and then zeros.
+    void
+    copy_triangles(const ConstView &terms, const View &target)
+    {
+      for (std::size_t place = 0, i = 0; place < target.n_rows; ++i)
+        for (std::size_t j = 0; j <= i && place < target.n_rows; ++j, ++place)
+          for (std::size_t q = 0; q < target.n_columns; ++q)
+            target(place, q) = i < terms.n_rows ? terms(i, j * target.n_columns + q) : 0;
+    }
+  } // namespace
+
   template <typename Number>
   PackedOperator<Number>::PackedOperator(const ConstView &terms, std::size_t n_terms)
     : scales(n_terms, 1)
+    , triangle_stride(triangle_length(std::min(terms.n_rows, largest_small_size)))
+    , small_triangles(allocate_aligned<double>(n_terms * triangle_stride))
   {
     const std::size_t size = terms.n_rows;
     Vector            inverse_scales(n_terms);
@@ -33,6 +51,14 @@ namespace ersatz
             target[q * tile_columns * panel_rows] =
               static_cast<Number>(terms(i, j * n_terms + q) * inverse_scales[q]);
         }
+
+    copy_triangles(terms, {small_triangles.get(), triangle_stride, n_terms, 1, triangle_stride});
+    if (size > largest_small_size && size <= middling_size && n_terms >= many_terms)
+      {
+        Matrix whole(size * (size + 1) / 2, n_terms);
+        copy_triangles(terms, whole);
+        triangles.emplace(whole);
+      }
   }
 
   template <typename Number>
@@ -55,6 +81,13 @@ namespace ersatz
     kept_size = keep ? factor_size : 0;
     factors   = workspace.numbers<Number>(factor_size * (keep ? workspace.width : n_at_once));
     scratch   = workspace.numbers<Number>((2 * n_rows + theta.n_rows) * n_at_once);
+
+    if (workspace.width == 1 && packed.triangles)
+      {
+        const View sum = workspace.block(packed.triangle_length(middling_size));
+        packed.triangles->multiply(theta, sum);
+        triangle = sum.data;
+      }
   }
 
   template struct PackedOperator<double>;

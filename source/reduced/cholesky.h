@@ -1,12 +1,18 @@
 #pragma once
 
 #include "reduced/aligned_memory.h"
+#include "reduced/panel_matrix.h"
 #include "reduced/workspace.h"
 
 #include <hwy/base.h>
 
+#include <optional>
+
 namespace ersatz
 {
+  /// Up to this size, the tiles of the Cholesky kernel cost one point more than its arithmetic.
+  inline constexpr std::size_t largest_small_size = 12;
+
   /**
    * The lower triangles of the Q operator terms, in the order in which the kernel reads them: in
    * panels of 8 rows, each in tiles of 4 columns, each term by term and then column by column.
@@ -29,13 +35,25 @@ namespace ersatz
              i % panel_rows;
     }
 
+    /// The length of the lower triangle of @p n_rows, filled up to whole vectors.
+    [[nodiscard]] static constexpr std::size_t
+    triangle_length(std::size_t n_rows)
+    {
+      return hwy::RoundUpTo(n_rows * (n_rows + 1) / 2, panel_rows);
+    }
+
     /// The powers of two that the terms were divided by, to fit any precision's range.
     Vector               scales;
     AlignedArray<Number> entries;
-  };
 
-  /// Up to this size, the tiles of the Cholesky kernel cost one point more than its arithmetic.
-  inline constexpr std::size_t largest_small_size = 12;
+    /// Small panels are half padding, which one point cannot afford to read. So each term's leading
+    /// rows are here again: undivided, and one after another as far as the diagonal.
+    std::size_t          triangle_stride;
+    AlignedArray<double> small_triangles;
+
+    /// If there are many terms of a middling size, their whole triangles, a column each.
+    std::optional<PanelMatrix> triangles;
+  };
 
   /// Solves with sum_q theta_q A_q in each lane of a block, by Cholesky factorisation. A lane whose
   /// matrix is not positive definite gets NaN.
@@ -68,5 +86,8 @@ namespace ersatz
     bool        factored  = false;
     Number     *factors   = nullptr;
     Number     *scratch   = nullptr;
+
+    /// The matrix of one point, where it is quicker to sum it beforehand.
+    const double *triangle = nullptr;
   };
 } // namespace ersatz

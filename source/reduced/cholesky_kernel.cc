@@ -55,7 +55,7 @@ namespace ersatz::HWY_NAMESPACE
   private:
     Cholesky(const BlockSolver<Number> &job, std::size_t lane)
       : packed(job.packed)
-      , n_terms(job.theta.n_rows)
+      , n_terms(job.triangle == nullptr ? job.theta.n_rows : 0)
       , size(job.size)
       , n_rows(hwy::RoundUpTo(size, std::max(T, vector_rows)))
       , factor(job.factors + lane * job.kept_size)
@@ -73,6 +73,9 @@ namespace ersatz::HWY_NAMESPACE
         convert(&sides(i, lane), side + i * n_points);
       std::fill(side + size * n_points, halfway, Number(0));
 
+      if (!across_points && job.triangle != nullptr && !job.factored)
+        spread(job.triangle);
+
       const std::size_t n_columns = hwy::RoundUpTo(size, T);
       for (std::size_t first = 0; first < n_columns; first += band_width)
         {
@@ -88,6 +91,16 @@ namespace ersatz::HWY_NAMESPACE
 
       for (std::size_t i = 0; i < size; ++i)
         convert(side + i * n_points, &sides(i, lane));
+    }
+
+    /// Puts a matrix that is summed already in the factor's place. No terms are then left to add.
+    void
+    spread(const double *triangle) const
+    {
+      std::fill(factor, at(hwy::RoundUpTo(size, panel_rows), 0), Number(0));
+      for (std::size_t i = 0; i < size; ++i)
+        for (Number *entry = at(i, 0), *last = at(i, i); entry <= last; entry += column_step)
+          *entry = static_cast<Number>(*triangle++);
     }
 
     template <typename From, typename To>
@@ -135,7 +148,9 @@ namespace ersatz::HWY_NAMESPACE
           terms[r] = packed.entries.get() + packed.offset(row, j) + (across_points ? r : 0);
           rows[r]  = at(row, 0) + (across_points ? r * n_points : 0);
           ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
-            tile[r][c] = hn::Zero(d);
+            tile[r][c] = across_points || n_terms > 0
+                           ? hn::Zero(d)
+                           : hn::Load(d, rows[r] + (j + c) * column_step);
         }
       for (std::size_t q = 0; q < n_terms; ++q)
         {

@@ -17,31 +17,28 @@ namespace ersatz::HWY_NAMESPACE
 
   using Packed = PackedOperator<double>;
 
-  /// The lower triangle of a matrix, column by column.
-  template <std::size_t n>
-  using Columns = double[n][hwy::RoundUpTo(n, Packed::panel_rows)];
-
+  /// The sum of the terms' lower triangles, for the leading @p n rows.
   template <std::size_t n>
   HWY_INLINE void
-  assemble_small(const Packed &packed, const double *theta, Columns<n> &a)
+  sum_triangles(const Packed &packed, const double *theta, double *triangle)
   {
     constexpr hn::CappedTag<double, Packed::panel_rows> d;
-    constexpr std::size_t lanes = hn::MaxLanes(d), T = Packed::tile_columns;
-    for (std::size_t j = 0; j < n; j += T)
-      for (std::size_t i = j - j % lanes; i < n; i += lanes)
-        {
-          const double        *terms = packed.entries.get() + packed.offset(i, j);
-          hn::Vec<decltype(d)> sums[T];
-          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
-            sums[c] = hn::Zero(d);
-          for (std::size_t q = 0; q < packed.scales.size(); ++q)
-            ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
-              sums[c] = hn::MulAdd(hn::Load(d, terms + (q * T + c) * Packed::panel_rows),
-                                   hn::Set(d, theta[q] * packed.scales[q]), sums[c]);
-          ERSATZ_UNROLLED_FOR (std::size_t c = 0; c < T; ++c)
-            if (j + c < n)
-              hn::Store(sums[c], d, &a[j + c][i]);
-        }
+    constexpr std::size_t lanes = hn::MaxLanes(d), n_vectors = hwy::DivCeil(n * (n + 1) / 2, lanes);
+    hn::Vec<decltype(d)>  sums[n_vectors];
+    ERSATZ_UNROLLED_FOR (std::size_t v = 0; v < n_vectors; ++v)
+      sums[v] = hn::Zero(d);
+    const double *term = packed.small_triangles.get();
+    for (std::size_t q = 0; q < packed.scales.size(); ++q, term += packed.triangle_stride)
+      ERSATZ_UNROLLED_FOR (std::size_t v = 0; v < n_vectors; ++v)
+        sums[v] = hn::MulAdd(hn::Load(d, term + v * lanes), hn::Set(d, theta[q]), sums[v]);
+    ERSATZ_UNROLLED_FOR (std::size_t v = 0; v < n_vectors; ++v)
+      hn::Store(sums[v], d, triangle + v * lanes);
+  }
+
+  constexpr std::size_t
+  at(std::size_t i, std::size_t j)
+  {
+    return i * (i + 1) / 2 + j;
   }
 
   /// By L D L^T, which waits for no square roots.
@@ -49,22 +46,23 @@ namespace ersatz::HWY_NAMESPACE
   HWY_NOINLINE void
   solve_of_size(const Packed &packed, const double *theta, double *side)
   {
-    HWY_ALIGN Columns<n> a;
-    assemble_small<n>(packed, theta, a);
+    HWY_ALIGN double a[Packed::triangle_length(n)];
+    sum_triangles<n>(packed, theta, a);
 
     double x[n];
     ERSATZ_UNROLLED_FOR (std::size_t i = 0; i < n; ++i)
       x[i] = side[i];
     ERSATZ_UNROLLED_FOR (std::size_t j = 0; j < n; ++j)
       {
-        const double inverse = a[j][j] > 0 ? 1 / a[j][j] : std::numeric_limits<double>::quiet_NaN();
+        const double inverse =
+          a[at(j, j)] > 0 ? 1 / a[at(j, j)] : std::numeric_limits<double>::quiet_NaN();
         ERSATZ_UNROLLED_FOR (std::size_t k = j + 1; k < n; ++k)
           {
-            const double multiplier = a[j][k] * inverse;
+            const double multiplier = a[at(k, j)] * inverse;
             ERSATZ_UNROLLED_FOR (std::size_t i = k; i < n; ++i)
-              a[k][i] -= a[j][i] * multiplier;
+              a[at(i, k)] -= a[at(i, j)] * multiplier;
             x[k] -= x[j] * multiplier;
-            a[j][k] = multiplier;
+            a[at(k, j)] = multiplier;
           }
         x[j] *= inverse;
       }
@@ -72,7 +70,7 @@ namespace ersatz::HWY_NAMESPACE
       {
         const std::size_t j = n - step;
         ERSATZ_UNROLLED_FOR (std::size_t i = n - 1; i > j; --i)
-          x[j] -= a[j][i] * x[i];
+          x[j] -= a[at(i, j)] * x[i];
         side[j] = x[j];
       }
   }

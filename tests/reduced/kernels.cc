@@ -60,13 +60,18 @@ namespace ersatz::tests
     /// Solves twice with the leading @p n_unknowns, and checks the residuals.
     template <typename Number>
     void
-    check_solves(Workspace &workspace, std::size_t size, std::size_t n_unknowns, double tolerance)
+    check_solves(Workspace  &workspace,
+                 std::size_t size,
+                 std::size_t n_unknowns,
+                 double      tolerance,
+                 std::size_t n_terms = 3)
     {
-      const Vector                 magnitudes = {1e-60, 1, 1e60};
-      const Matrix                 terms      = random_terms(size, magnitudes);
-      const PackedOperator<Number> packed(terms, 3);
-      const View                   theta = workspace.gather(random_matrix(workspace.width, 3, 0.1));
-      for (std::size_t i = 0; i < 3 * workspace.width; ++i)
+      Vector magnitudes = {1e-60, 1, 1e60};
+      magnitudes.resize(n_terms, 1);
+      const Matrix                 terms = random_terms(size, magnitudes);
+      const PackedOperator<Number> packed(terms, n_terms);
+      const View theta = workspace.gather(random_matrix(workspace.width, n_terms, 0.1));
+      for (std::size_t i = 0; i < n_terms * workspace.width; ++i)
         theta.data[i] /= magnitudes[i / workspace.width];
 
       BlockSolver<Number> solver(packed, theta, n_unknowns, true, workspace);
@@ -74,7 +79,7 @@ namespace ersatz::tests
         {
           const Matrix loads    = random_matrix(workspace.width, size);
           const View   solution = workspace.gather(loads);
-          const View   products = workspace.block(3 * size);
+          const View   products = workspace.block(n_terms * size);
           solver.solve(solution);
           form_products(theta, solution, products);
           const Matrix images = product(terms, products);
@@ -96,6 +101,8 @@ namespace ersatz::tests
             check_solves<double>(workspace, size, n_unknowns, 1e-13);
             if (workspace.width > 1)
               check_solves<float>(workspace, size, n_unknowns, 2e-5);
+            else
+              check_solves<double>(workspace, size, n_unknowns, 1e-13, 25);
           }
     });
   }
