@@ -20,8 +20,8 @@ namespace ersatz
   namespace
   {
     /// In the order of Checkpoint::Part, and then what comes with them.
-    constexpr std::array<const char *, 6> file_names = {
-      "greedy", "solves", "snapshots", "untrained.ersatz", "training", "untrained.basis"};
+    constexpr std::array<const char *, 7> file_names = {
+      "greedy", "solves", "snapshots", "untrained.ersatz", "training", "pod", "untrained.basis"};
     constexpr const char *identity_name = "identity";
 
     /// Numbers that change with a problem, but with the number of ranks only by rounding.

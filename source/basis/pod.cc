@@ -1,5 +1,7 @@
 #include "basis/pod.h"
 
+#include "basis/pod_progress.h"
+
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/parameters/sampling.h>
 
@@ -126,6 +128,8 @@ namespace ersatz
       const Spectrum<double> directions = principal_directions(projected, set.ranks.all);
       const std::size_t      n_rows     = directions.values.size();
       Matrix                 sums(n_rows, set.inner_product().partition()->owned.size());
+      if (n_rows == 0)
+        return sums;
       set.for_each_block(n_used(projected), [&](const auto &indices, View block) {
         Matrix coefficients(0, projected.coefficients.n_columns());
         for (const std::size_t index : indices)
@@ -199,17 +203,29 @@ namespace ersatz
     const std::size_t n_sought    = std::min(n_max_modes, set.inner_product().partition()->n_dofs);
     const std::size_t width       = std::min(n_snapshots, n_sought + n_sought / 4 + 20);
 
-    report(options.progress, {"POD", 0, ""});
-    Matrix range = orthonormalize(sketch(set, width, derive_seed(options.seed, "POD")), set);
-    if (width < n_snapshots && range.n_rows() > 0)
+    // Passes find a range and project on it in turn. With a row per snapshot, the first is exact.
+    const std::size_t n_passes = width < n_snapshots ? 4 : 2;
+    PodProgress       progress(set, width, options);
+    Matrix           &range = progress.range;
+    while (progress.n_passes < n_passes)
       {
-        report(options.progress, {"POD", 0.1, ""});
-        range = orthonormalize(iterate_subspace(set, set.project(range)), set);
+        const double share = static_cast<double>(progress.n_passes) / static_cast<double>(n_passes);
+        report(options.progress, {"POD", share, ""});
+        if (progress.n_passes % 2 == 1)
+          progress.projected = set.project(range);
+        else
+          {
+            range = orthonormalize(progress.n_passes == 0
+                                     ? sketch(set, width, derive_seed(options.seed, "POD"))
+                                     : iterate_subspace(set, progress.projected),
+                                   set);
+            progress.projected = set.summary();
+          }
+        progress.finish_pass();
       }
-    report(options.progress, {"POD", 0.7, ""});
 
     Pod pod;
-    pod.snapshots = set.project(range);
+    pod.snapshots = std::move(progress.projected);
     // The whole rotation is kept at first, so that what is cut off goes into the remainders.
     const Spectrum<double> directions = principal_directions(pod.snapshots, set.ranks.all);
     pod.modes                         = product(directions.vectors, range);

@@ -1,6 +1,7 @@
 #include "basis/snapshots.h"
 
 #include "basis/side_by_side.h"
+#include "system/solver_backend.h"
 
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/basis/checkpoint.h>
@@ -22,12 +23,8 @@ namespace ersatz
     Vector
     squared_norms(ConstView vectors, const SparseMatrix &inner_product)
     {
-      const Matrix weighted = inner_product.apply(vectors);
-      Vector       squares(vectors.n_rows);
-      for (std::size_t i = 0; i < vectors.n_rows; ++i)
-        for (std::size_t j = 0; j < vectors.n_columns; ++j)
-          squares[i] += vectors(i, j) * weighted(i, j);
-      inner_product.partition()->communicator.sum(squares.data(), squares.size());
+      Vector squares = row_dot_products(vectors, inner_product.apply(vectors),
+                                        inner_product.partition()->communicator);
       for (double &square : squares)
         square = std::max(square, 0.0);
       return squares;
@@ -164,6 +161,12 @@ namespace ersatz
   SnapshotSet::inner_product() const
   {
     return space.inner_product();
+  }
+
+  const FieldLayout &
+  SnapshotSet::layout() const
+  {
+    return model.layout();
   }
 
   void

@@ -52,6 +52,9 @@ namespace ersatz
     [[nodiscard]] const SparseMatrix &
     inner_product() const;
 
+    [[nodiscard]] const FieldLayout &
+    layout() const;
+
     const RankGroups ranks;
 
   private:

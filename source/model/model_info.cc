@@ -113,8 +113,9 @@ namespace ersatz
         if (value.find('\n') == std::string::npos)
           text += line("  " + name, value);
       for (const auto &[name, value] : record.numbers)
-        text += line("  " + name,
-                     is_count(value) ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value));
+        if (name != "n_dofs")
+          text += line("  " + name, is_count(value) ? fmt::format("{:.0f}", value)
+                                                    : fmt::format("{:.4g}", value));
       return text;
     }
 

@@ -31,11 +31,14 @@ namespace ersatz
   }
 
   Vector
-  row_dot_products(const Matrix &a, const Matrix &b, const Communicator &communicator)
+  row_dot_products(ConstView a, ConstView b, const Communicator &communicator)
   {
-    Vector result(a.n_rows());
-    for (std::size_t v = 0; v < a.n_rows(); ++v)
-      result[v] = std::transform_reduce(a.row(v), a.row(v) + a.n_columns(), b.row(v), 0.);
+    Vector result(a.n_rows);
+    for (std::size_t v = 0; v < a.n_rows; ++v)
+      {
+        const double *row = a.rows(v, 1).data;
+        result[v]         = std::transform_reduce(row, row + a.n_columns, b.rows(v, 1).data, 0.);
+      }
     communicator.sum(result.data(), result.size());
     return result;
   }

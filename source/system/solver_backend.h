@@ -49,6 +49,7 @@ namespace ersatz
   zero_fixed(const std::vector<bool> &fixed, View vectors);
 
   /// The dot product of each row of @p a with the same row of @p b, summed over the ranks.
+  /// The entries of a row must lie side by side.
   [[nodiscard]] Vector
-  row_dot_products(const Matrix &a, const Matrix &b, const Communicator &communicator);
+  row_dot_products(ConstView a, ConstView b, const Communicator &communicator);
 } // namespace ersatz

@@ -29,7 +29,9 @@ namespace ersatz
       snapshots,
       /// The model as it is before training, with its basis file beside it.
       model,
-      training
+      training,
+      /// The passes of an unfinished POD.
+      pod
     };
 
     /**

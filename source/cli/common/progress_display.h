@@ -6,6 +6,9 @@
 
 namespace ersatz::cli
 {
+  /// For verbs that are usually done at once: a stage that ends within these seconds is not shown.
+  inline constexpr double brief_seconds = 2;
+
   /// Shows progress on standard error: on a terminal a bar with the time left, elsewhere a line at
   /// the end of each stage and a few during long ones. For one thread at a time.
   class ProgressDisplay

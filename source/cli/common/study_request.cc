@@ -4,15 +4,10 @@
 
 namespace ersatz::cli
 {
-  namespace
-  {
-    constexpr double quiet_seconds = 2;
-  } // namespace
-
   StudyRequest::StudyRequest(Arguments &verb_arguments, StudyOptions &study_options)
     : arguments(verb_arguments)
     , options(study_options)
-    , progress(quiet_seconds)
+    , progress(brief_seconds)
   {
     arguments.positional("MODEL", model_path, "The model file, NAME.ersatz");
   }

@@ -21,8 +21,7 @@ namespace ersatz::cli
 
     const std::size_t usual_n_samples = 100;
     BuiltModel        built(path, world(), settings, options.n_samples.value_or(usual_n_samples));
-    const double      quiet_seconds = 2;
-    ProgressDisplay   progress(quiet_seconds);
+    ProgressDisplay   progress(brief_seconds);
     options.progress         = speaker_progress(progress);
     options.seed             = built.simulation.file.reduction.seed;
     const CheckReport result = built.check(options);

@@ -43,8 +43,7 @@ namespace ersatz::cli
                            result_columns(*model, request));
     const FieldFiles fields(request.field, table.points().n_rows());
 
-    const double    quiet_seconds = 2;
-    ProgressDisplay progress(quiet_seconds);
+    ProgressDisplay progress(brief_seconds);
     BuiltModel      built(request.model, world(), {}, table.points().n_rows());
     FullAnswers     full;
     table.naming_rows([&] {

@@ -29,8 +29,7 @@ namespace ersatz::cli
     PointTable       table(words, problem.problem.space, output, columns);
     const FieldFiles fields(field, table.points().n_rows());
 
-    const double    quiet_seconds = 2;
-    ProgressDisplay progress(quiet_seconds);
+    ProgressDisplay progress(brief_seconds);
     options.progress    = speaker_progress(progress);
     options.field_paths = fields.paths();
     report(options.progress, {"Set-up", 0, ""});

@@ -25,8 +25,7 @@ namespace ersatz::cli
 
     // Rows that go to the terminal show their own progress.
     const bool      shows_progress = !request.output.empty() || !::isatty(STDOUT_FILENO);
-    const double    quiet_seconds  = 2;
-    ProgressDisplay progress(quiet_seconds);
+    ProgressDisplay progress(brief_seconds);
 
     std::atomic<std::size_t> n_rows = 0, n_misses = 0;
     points.transform(
