@@ -3,6 +3,8 @@
 #include "support/files.h"
 #include "support/refusal.h"
 
+#include <ersatz/model/field_basis.h>
+
 namespace ersatz::tests
 {
   namespace
@@ -233,6 +235,30 @@ namespace ersatz::tests
     EXPECT_EQ(column(light.outputs, 0), column(whole.outputs, 0));
     for (std::size_t i = 0; i < points.n_rows(); ++i)
       EXPECT_GT(light.error_bounds[i], whole.error_bounds[i]);
+  }
+
+  TEST(Answers, FieldsOfManyNodesAreTheSameForFewOrManyPointsOnAnyNumberOfThreads)
+  {
+    const ScratchFolder folder;
+    const auto          system    = ThermalBlock{48}.make();
+    const Reduction     reduction = reduce(*system, without_network(10));
+    reduction.save(folder.path / "a.ersatz");
+    const FieldBasis basis(folder.path / "a.basis", reduction.model);
+    for (const std::size_t n_points : {1, 5, 450})
+      {
+        const Matrix points = random_points(system->space(), n_points, 1);
+        const Matrix expected =
+          product(field_coefficients(reduction.model, points, {}), reduction.basis);
+        Matrix            alone(n_points, basis.n_nodes(), 7.0), together = alone;
+        EvaluationOptions options;
+        options.n_threads = 1;
+        basis.evaluate_into(points, alone, options);
+        options.n_threads = 3;
+        basis.evaluate_into(points, together, options);
+        EXPECT_TRUE(std::equal(alone.data(), alone.row(n_points), together.data()));
+        EXPECT_TRUE(std::equal(alone.data(), alone.row(n_points), expected.data(),
+                               [](double a, double b) { return std::abs(a - b) < 1e-14; }));
+      }
   }
 
   TEST(Answers, ATolerancePicksTheNetworkExactlyWhereItsBoundMeetsIt)
