@@ -14,7 +14,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Archives are little-en
 
 namespace ersatz::archive_layout
 {
-  constexpr unsigned int format_version  = 1;
+  constexpr unsigned int format_version  = 2;
   constexpr const char  *metadata_name   = "__metadata__";
   constexpr const char  *checksum_name   = "__checksum__";
   constexpr const char  *lengths_suffix  = ".lengths";

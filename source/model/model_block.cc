@@ -20,6 +20,25 @@ namespace ersatz
     /// So many rows of a block stay in the first cache while it is transposed.
     constexpr std::size_t scatter_rows = 64;
 
+    void
+    copy_strided(const double *source,
+                 std::size_t   source_stride,
+                 std::size_t   count,
+                 double       *target,
+                 std::size_t   target_stride)
+    {
+      // Stores are the scarcer, so numbers that will lie side by side are stored together.
+      std::size_t i = 0;
+      for (; target_stride == 1 && i + 4 <= count; i += 4, source += 4 * source_stride)
+        {
+          const std::array four = {source[0], source[source_stride], source[2 * source_stride],
+                                   source[3 * source_stride]};
+          std::copy(four.begin(), four.end(), target + i);
+        }
+      for (std::size_t k = 0; i < count; ++i, ++k)
+        target[i * target_stride] = source[k * source_stride];
+    }
+
     /// An estimate of the X-norm of the error, with what interpolation adds.
     double
     field_error(const Certificate &certificate, double absolute_bound, double interpolation_error)
@@ -307,11 +326,15 @@ namespace ersatz
   void
   ModelBlock::scatter(const ConstView &block, const View &target) const
   {
-    if (target.data != nullptr)
-      for (std::size_t first = 0; first < block.n_rows; first += scatter_rows)
+    if (target.data == nullptr)
+      return;
+    for (std::size_t first = 0; first < block.n_rows; first += scatter_rows)
+      {
+        const ConstView part = block.rows(first, std::min(scatter_rows, block.n_rows - first));
         for (std::size_t lane = 0; lane < rows.size; ++lane)
-          for (std::size_t i = first; i < std::min(first + scatter_rows, block.n_rows); ++i)
-            target(rows.rows[lane], i) = block(i, lane);
+          copy_strided(&part(0, lane), part.row_stride, part.n_rows,
+                       &target(rows.rows[lane], first), target.column_stride);
+      }
   }
 
   void

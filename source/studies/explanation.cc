@@ -276,7 +276,7 @@ namespace ersatz
         // In units of a parameter's mean share, the curvature is near the search's first guess.
         const auto n_free = static_cast<double>(place.size());
         BoxProblem problem;
-        problem.least_gain = 1e-5;
+        problem.least_gain = 2e-4 * n_free; // Far below the noise of the draws.
         problem.resolution = 1e-4;
         problem.linearize  = [&](const Vector &held) {
           Linearization result = masked_distortion(held, whole / n_free);

@@ -116,7 +116,7 @@ TEST_F(Archive, RefusesOtherKindsAndNewerVersions)
   EXPECT_THAT([&] { ArchiveReader(path, "basis"); }, is_refused_with("is a model file"));
   EXPECT_THAT([&] { ArchiveReader(folder.path, "model"); }, is_refused_with("directory"));
   EXPECT_THAT([&] { read("set Physics = diffusion\n"); }, is_refused_with("not an ersatz model"));
-  EXPECT_THAT([&] { read_forged(entry("[2]", "[0,16]"), "2"); }, is_refused_with("newer"));
+  EXPECT_THAT([&] { read_forged(entry("[2]", "[0,16]"), "3"); }, is_refused_with("newer"));
 }
 
 TEST_F(Archive, RefusesImpossibleHeadersDespiteTheirChecksum)

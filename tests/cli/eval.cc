@@ -143,7 +143,7 @@ TEST_F(Eval, DamagedModelsAreRefused)
 {
   std::string flipped = model, newer = model;
   flipped[model.size() - 100] ^= 1;
-  newer.replace(newer.find(R"("version":"1")"), 13, R"("version":"9")");
+  newer.replace(newer.find(R"("version":"2")"), 13, R"("version":"9")");
   write("cut.ersatz", model.substr(0, model.size() / 2));
   write("flipped.ersatz", flipped);
   write("newer.ersatz", newer);

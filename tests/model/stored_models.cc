@@ -3,31 +3,38 @@
 #include <ersatz/model/field_basis.h>
 #include <ersatz/model/model.h>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace ersatz::tests
 {
-  // These files are never made again: each later format version adds its own.
-  TEST(StoredModels, FormatVersion1StillOpensWhole)
-  {
-    const std::filesystem::path path  = source_folder / "tests/model/stored/version-1.ersatz";
-    const Model                 model = Model::load(path);
-    const Vector                point = {2, 5, 4, 80};
-    const double                flow  = (80 - 20) / (0.5 / 2 + 0.5 / 5 + 1 / 4.0);
-    const Vector                truth = {20 + flow / 4, flow, 80};
+  using testing::DoubleNear;
+  using testing::Pointwise;
 
-    for (const Method method : {Method::reduced, Method::network})
+  // These files are never made again: each later format version adds its own.
+  TEST(StoredModels, EveryFormatVersionStillOpensWhole)
+  {
+    for (const char *name : {"version-1.ersatz", "version-2.ersatz"})
       {
-        EvaluationOptions options;
-        options.method      = method;
-        const Answer answer = model.evaluate(point, options);
-        for (std::size_t i = 0; i < truth.size(); ++i)
+        const std::filesystem::path path  = source_folder / "tests/model/stored" / name;
+        const Model                 model = Model::load(path);
+        const Vector                point = {2, 5, 4, 80};
+        const double                flow  = (80 - 20) / (0.5 / 2 + 0.5 / 5 + 1 / 4.0);
+        const Vector                truth = {20 + flow / 4, flow, 80};
+
+        for (const Method method : {Method::reduced, Method::network})
           {
-            EXPECT_NEAR(answer.outputs[i], truth[i], answer.output_bounds[i] + 1e-10);
-            EXPECT_LT(answer.output_bounds[i], (method == Method::reduced ? 1e-6 : 0.1) * truth[i]);
+            EvaluationOptions options;
+            options.method      = method;
+            const Answer answer = model.evaluate(point, options);
+            for (std::size_t i = 0; i < truth.size(); ++i)
+              {
+                EXPECT_NEAR(answer.outputs[i], truth[i], answer.output_bounds[i] + 1e-10);
+                EXPECT_LT(answer.output_bounds[i],
+                          (method == Method::reduced ? 1e-6 : 0.1) * truth[i]);
+              }
           }
+        EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 9U);
       }
-    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 9U);
   }
 
   TEST(StoredModels, ANetworkAloneOfFormatVersion1GivesTheAnswersThatItGave)
@@ -44,6 +51,20 @@ namespace ersatz::tests
         EXPECT_NEAR(answer.output_bounds[i] / estimates[i], 1, 1e-5);
       }
     EXPECT_NEAR(answer.error_bound, 0.33508824, 1e-8);
+    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
+  }
+
+  TEST(StoredModels, ANetworkAloneOfFormatVersion2GivesTheAnswersThatItGave)
+  {
+    const std::filesystem::path path =
+      source_folder / "tests/model/stored/version-2-network.ersatz";
+    const Model  model  = Model::load(path);
+    const Answer answer = model.evaluate({2, 0.5, 3});
+    EXPECT_THAT(answer.outputs,
+                Pointwise(DoubleNear(1e-5), Vector{3.9683386, -3.9683386, 1.7688459}));
+    EXPECT_THAT(answer.output_bounds,
+                Pointwise(DoubleNear(1e-5), Vector{0.2709553, 0.2709553, 0.0388034}));
+    EXPECT_NEAR(answer.error_bound, 0.1084933, 1e-5);
     EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
   }
 

@@ -8,6 +8,8 @@ from harness import Bench, Figure, medians
 # Basis vectors, operator terms, outputs.
 SIZES = [
     (5, 1, 1),
+    (5, 100, 1),
+    (5, 1, 1000),
     (10, 3, 3),
     (20, 4, 1),
     (20, 100, 1),
