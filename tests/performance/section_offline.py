@@ -39,15 +39,16 @@ class Survey:
         self.start = min(runs, key=lambda cost: cost.seconds)
 
     def cost(self, words: str) -> Cost:
-        log = self.bench.scratch / "log"
+        log, memory = self.bench.scratch / "log", self.bench.scratch / "memory"
         with log.open("w") as out:
-            command = [str(self.bench.ersatz), *words.split()]
+            # A direct child would count this process's memory as its own.
+            command = ["time", "-q", "-f%M", f"-o{memory}", str(self.bench.ersatz), *words.split()]
             process = subprocess.Popen(command, cwd=self.bench.scratch, stdout=out, stderr=out)
             _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 3):
             raise RuntimeError(f"ersatz {words} failed:\n{log.read_text()}")
-        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Cost(usage.ru_utime + usage.ru_stime, int(memory.read_text()) / 1024)
 
     def job(self, title: str, words: str) -> Figure:
         usual, large = (self.cost(words.replace("{}", str(scale))) for scale in SCALES)
@@ -60,7 +61,7 @@ class Survey:
         details = {
             "usual": str(usual),
             "ten times": str(large),
-            "growth": f"{time:.1f}x in time, {memory:.1f}x in memory",
+            "growth": f"{time:.1f}× in time, {memory:.1f}× in memory",
         }
         return Figure(title, large.seconds, details=details)
 

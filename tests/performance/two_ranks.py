@@ -11,8 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 INCLUSION = """
 set Parameters = k in [2, 10]; r in [0.1, 0.4]; c[2] in [0.3, 0.7]
@@ -103,9 +105,17 @@ def build(program: Path, problem: str, n_ranks: int) -> Run:
         return Run(seconds, memory * 1024 / 1e9, json.loads(info))
 
 
-def print_row(name: str, one: float, two: float) -> None:
-    """Prints a line of the Markdown table."""
-    print(f"| {name} | {one:.3g} | {two:.3g} | {one / two:.2f} |")
+def compare(program: Path, problem: str, n_repeats: int) -> list[tuple[Run, Run]]:
+    """One rank and two in turn, so that a slow spell of the machine hits neither alone."""
+    return [(build(program, problem, 1), build(program, problem, 2)) for _ in range(n_repeats)]
+
+
+def print_row(name: str, pairs: list[tuple[Run, Run]], figure: Callable[[Run], float]) -> None:
+    """Prints a line of the Markdown table: the medians, and the range of the pairs' ratios."""
+    one, two = (median(figure(pair[side]) for pair in pairs) for side in (0, 1))
+    ratios = [figure(first) / figure(second) for first, second in pairs]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+    print(f"| {name} | {one:.3g} | {two:.3g} | {one / two:.2f} | {spread} |")
 
 
 def main() -> None:
@@ -118,18 +128,20 @@ def main() -> None:
     )
     options = parser.parse_args()
     program = options.program.resolve()
-    small = [build(program, INCLUSION.format(n_snapshots=options.snapshots), n) for n in (1, 2)]
-    large = [build(program, BLOCK.format(n_coarse=options.coarse_cells), n) for n in (1, 2)]
+    small = compare(program, INCLUSION.format(n_snapshots=options.snapshots), 7)
+    large = compare(program, BLOCK.format(n_coarse=options.coarse_cells), 3)
 
-    print("| | 1 rank | 2 ranks | Ratio |\n|---|---|---|---|")
+    print("| | One rank | Two ranks | Ratio | In single pairs |\n|---|---|---|---|---|")
     print_row(
-        f"{options.snapshots} snapshots (s)", *(r.numbers["snapshots_seconds"] for r in small)
+        f"{options.snapshots:,} snapshots (s)", small, lambda r: r.numbers["snapshots_seconds"]
     )
-    print_row("Their POD (s)", *(r.numbers["pod_seconds"] for r in small))
-    print_row(f"Build, {large[0].numbers['n_dofs']:.0f} unknowns (s)", *(r.seconds for r in large))
-    for stage in ("setup", "greedy"):
-        print_row(f"Its {stage} (s)", *(r.numbers[f"{stage}_seconds"] for r in large))
-    print_row("Its memory per rank (GB)", *(r.gigabytes_per_rank for r in large))
+    print_row("Their POD (s)", small, lambda r: r.numbers["pod_seconds"])
+    print_row(
+        f"Build, {large[0][0].numbers['n_dofs']:,.0f} unknowns (s)", large, lambda r: r.seconds
+    )
+    print_row("Its set-up (s)", large, lambda r: r.numbers["setup_seconds"])
+    print_row("Its greedy (s)", large, lambda r: r.numbers["greedy_seconds"])
+    print_row("Its memory per rank (GB)", large, lambda r: r.gigabytes_per_rank)
 
 
 if __name__ == "__main__":
