@@ -179,6 +179,15 @@ namespace ersatz
       return std::max(covering_value(ratios), 1.) * shape;
     }
 
+    /// By how much the relative @p estimate exceeds its values at nearly all @p arguments, or 1.
+    Formula
+    excess_over_usual(const Formula &estimate, ConstView arguments)
+    {
+      const Matrix values = evaluate({estimate}, arguments);
+      const double usual  = covering_value(Vector(values.data(), values.data() + values.size()));
+      return Formula::apply(Operation::max, {estimate - std::min(usual, 1.), 0});
+    }
+
     /// @p formula of the arguments of ErrorShapes, as CalibratedEstimates holds it.
     Formula
     with_positions(const Formula &formula, std::size_t n_parameters)
@@ -238,16 +247,21 @@ namespace ersatz
     const std::size_t n_few = std::min(n_shaping, 2 * n_held_out);
     const Trial       few(reduction, n_trained - n_few, n_few);
     const Formula field_shape = shapes.of_field(few.arguments(), few.field_errors(high_fidelity));
+    const Formula of_field =
+      covering_multiple(field_shape, fresh.arguments(), fresh.field_errors(high_fidelity));
+
+    // A maximum may lie in one easy place in all snapshots. Where the field is worse than in any of
+    // them it can lie anywhere, and is no better than the field.
+    const Formula unusual = excess_over_usual(of_field, fresh.arguments());
 
     CalibratedEstimates estimates;
-    estimates.error = with_positions(
-      covering_multiple(field_shape, fresh.arguments(), fresh.field_errors(high_fidelity)),
-      model.space.size());
+    estimates.error = with_positions(of_field, model.space.size());
     for (std::size_t k = 0; k < model.outputs.size(); ++k)
       {
         const Formula shape = shapes.of_output(k, seen.arguments(k), seen.output_errors(k));
         estimates.outputs.push_back(
-          with_positions(covering_multiple(shape, fresh.arguments(k), fresh.output_errors(k)),
+          with_positions(covering_multiple(shape, fresh.arguments(k), fresh.output_errors(k)) +
+                           unusual * shapes.nonlinear_size(k, seen.arguments(k)),
                          model.space.size()) +
           fine_rounding * Formula::apply(Operation::abs, {Formula::position(1)}));
       }

@@ -25,14 +25,20 @@ namespace ersatz
     }
 
     /// The largest of @p terms. Errors do not show the part of a load that is never the largest,
-    /// which may yet act alone, so each term is made as large as they allow.
+    /// which may yet act alone, so each term is made as large as they allow. Where the others add
+    /// up to less than a quarter of it, they no longer make up for its misfit, and it grows to
+    /// triple.
     Formula
     largest_term(const std::vector<Formula> &terms, ConstView arguments, const Vector &errors)
     {
       std::vector<Formula> sizes = neural::balanced(terms, arguments, errors);
       for (Formula &size : sizes)
         size = Formula::apply(Operation::abs, {size});
-      return sizes.empty() ? 0 : fold(Operation::max, sizes);
+      if (sizes.size() <= 1)
+        return sizes.empty() ? 0 : sizes[0];
+      const Formula largest = fold(Operation::max, sizes);
+      const Formula others  = fold(Operation::add, sizes) - largest;
+      return Formula::apply(Operation::max, {largest, 3 * largest - 8 * others});
     }
 
     /// The mean of the multiple of @p shape that covers @p errors, in units of @p plain.
@@ -168,6 +174,28 @@ namespace ersatz
                                  ? Formula::apply(Operation::log, {Formula::parameter(j)})
                                  : Formula::parameter(j));
     return fit_shape(terms, own_features, arguments, errors);
+  }
+
+  Formula
+  ErrorShapes::nonlinear_size(std::size_t index, ConstView arguments) const
+  {
+    const ReducedOutput &output = model.outputs[index];
+    if (output.kind != Kind::maximum && output.kind != Kind::weighted_sum &&
+        output.n_components == 1)
+      return 0;
+
+    // A reference temperature has no error.
+    Formula size = Formula::parameter(model.space.size() + 1);
+    if (output.n_components == 1 && !output.quantities.empty())
+      for (const QuantityTerm &term : output.quantities[0])
+        size = size - term.constant * term.coefficient;
+
+    // A peak far from all the sites that were kept shows in the solution's norm, not in the value.
+    const Matrix         values = evaluate({size}, arguments);
+    std::vector<Formula> sizes  = neural::balanced(
+       {solution_norm}, arguments, Vector(values.data(), values.data() + values.size()));
+    sizes.push_back(Formula::apply(Operation::abs, {size}));
+    return fold(Operation::max, sizes);
   }
 
   std::vector<Formula>

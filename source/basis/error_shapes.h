@@ -27,6 +27,10 @@ namespace ersatz
     [[nodiscard]] Formula
     of_output(std::size_t index, ConstView arguments, const Vector &errors) const;
 
+    /// How large output @p index may be, if it is a maximum or a norm; otherwise zero.
+    [[nodiscard]] Formula
+    nonlinear_size(std::size_t index, ConstView arguments) const;
+
   private:
     [[nodiscard]] std::vector<Formula>
     terms_of_learned_output(std::size_t index) const;

@@ -15,9 +15,8 @@ namespace ersatz
 
   /**
    * Sets the inputs, factors and output factors of @p problem, so that the network need not learn
-   * what
-   * @p structure says: that the solution is linear in the loads and liftings, and that an operator
-   * c times as large divides the loads' part by c.
+   * what @p structure says: that the solution is linear in the loads and liftings, and that an
+   * operator c times as large divides the loads' part by c.
    *
    * @p problem has its space and training labels already. Of the model's @p outputs, it learns
    * those of that kind.

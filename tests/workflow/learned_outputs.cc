@@ -149,6 +149,37 @@ namespace ersatz::tests
     EXPECT_GE(built.check(200).network->coverage, 0.97);
   }
 
+  TEST(LearnedOutputs, EstimatesCoverALoadThatActsAlone)
+  {
+    // With a warm side, the maximum lies there and has no error. Without, it is inside.
+    for (const std::string warmest : {"1", "100", "1000"})
+      {
+        BuiltProblem built(plate(
+          brief_training +
+          Settings{"Parameters=T in [0, " + warmest +
+                     "]; q in [0, 1]; k in [0.1, 10] log; c[2] in [0.3, 0.7]",
+                   "Material/Conductivity=if((x - c[0])^2 + (y - c[1])^2 < 0.05, k, 1)",
+                   "Outputs=hot = maximum(u); average = mean(u); out = flux(0)", "Loads/Source=q",
+                   "Boundary/Value=0: 300; 1: 300 + T", "Network/Snapshots=600"}));
+        const Matrix points = built.fresh_points(100);
+        Vector       n_missed(3);
+        for (std::size_t i = 0; i < points.n_rows(); ++i)
+          {
+            Vector point(points.row(i), points.row(i + 1));
+            point[0]            = 0;
+            const Vector exact  = exact_outputs(built, point);
+            const Answer answer = built.model.evaluate(point);
+            for (std::size_t k = 0; k < exact.size(); ++k)
+              n_missed[k] += std::abs(answer.outputs[k] - exact[k]) > answer.output_bounds[k];
+            if (warmest != "1000")
+              {
+                EXPECT_LT(answer.output_bounds[0], 30) << "The 300 K have no error.";
+              }
+          }
+        EXPECT_THAT(n_missed, testing::Each(testing::Le(3))) << warmest;
+      }
+  }
+
   TEST(LearnedOutputs, AMovingLoadScalesWithItsAmplitudeAndWithTheConductivity)
   {
     BuiltProblem built(heated_wall());

@@ -78,6 +78,28 @@ namespace ersatz::tests
     expect_uniform(pulled, "von_mises", {std::sqrt(52)});
   }
 
+  TEST(Physics, ThePhysicalFieldHasTheReferenceTemperatureAndTheMappedDisplacement)
+  {
+    const auto expect_field = [](const Settings &settings, const auto &exact) {
+      FiniteElementModel model(stated_problem(settings).problem, MPI_COMM_WORLD);
+      const Matrix       field = model.physical_field({2}, model.solve({2}));
+      const Matrix      &nodes = model.layout().nodes;
+      ASSERT_EQ(field.n_rows(), nodes.n_rows());
+      for (std::size_t i = 0; i < nodes.n_rows(); ++i)
+        EXPECT_THAT(Vector(field.row(i), field.row(i + 1)),
+                    is_near(exact(nodes(i, 0), nodes(i, 1))));
+    };
+    expect_field(
+      {"Parameters=T in [1, 3]", "Material/Conductivity=1", "Boundary/Value=0: 300; 1: 300 + T"},
+      [](double x, double) { return Vector{300 + 2 * x}; });
+    expect_field(steel + Settings{"Parameters=L in [1, 4]", "Mesh/Map=L*x, y",
+                                  "Boundary/Displacement=0: 0, free; 2: free, 0",
+                                  "Boundary/Pressure=1: -8"},
+                 [](double x, double y) {
+                   return Vector{0.04 * 2 * x, -0.01 * y};
+                 });
+  }
+
   TEST(Physics, AWallOfTwoLayersWithConvectionHasItsClosedForm)
   {
     const double flow = (80 - 20) / (0.5 / 2 + 0.5 / 5 + 1 / 4.0);
