@@ -115,7 +115,9 @@ namespace ersatz
         points.view().rows(row, std::min(block_size, n_points - row)).columns(0, n_columns), seed,
         first + row);
     fill_randomly(points, n_columns, seed, first);
-    space.from_unit_cube(points);
+    if (!std::all_of(space.parameters().begin(), space.parameters().end(),
+                     [](const Parameter &p) { return p.lower == 0 && p.upper == 1 && !p.normal; }))
+      space.from_unit_cube(points);
     return points;
   }
 

@@ -71,8 +71,9 @@ namespace ersatz
   void
   Distribution::values_at(ConstView fractions, View values) const
   {
+    const Distribution own = *this; // No store can change a copy, so it stays in registers.
     for (std::size_t i = 0; i < fractions.n_rows; ++i)
-      values(i, 0) = value_at(fractions(i, 0));
+      values(i, 0) = own.value_at(fractions(i, 0));
   }
 
   double
