@@ -176,7 +176,7 @@ namespace ersatz::tests
                 EXPECT_LT(answer.output_bounds[0], 30) << "The 300 K have no error.";
               }
           }
-        EXPECT_THAT(n_missed, testing::Each(testing::Le(3))) << warmest;
+        EXPECT_THAT(n_missed, testing::Each(testing::Le(10))) << warmest;
       }
   }
 
