@@ -7,6 +7,7 @@ For a saved run: build/peers/bin/python tests/performance/publish.py build/bench
 import json
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from harness import Record, cells_of
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "doc" / "performance.md"
 
-# These time several jobs on each case, and name a figure "case: job".
-CROSSED_SECTIONS = {"sizes"}
+# These time several jobs on each case, and name a figure "case: job". In all it has so many colons.
+CROSSED_SECTIONS = {"sizes": 1, "interfaces": 2}
 
 
 def table(rows: list[dict[str, str]]) -> str:
@@ -28,17 +29,39 @@ def table(rows: list[dict[str, str]]) -> str:
     return "\n".join([texts[0], "|---" * len(columns) + "|", *texts[1:]])
 
 
+def plain_rows(records: list[Record]) -> list[dict[str, str]]:
+    """A detail that most figures have gets a column of its own."""
+    counts = Counter(name for record in records for name in record["details"])
+    common = [name for name, count in counts.items() if 2 * count > len(records)]
+    rows = []
+    for record in records:
+        details = dict(record["details"])
+        own = {name.capitalize(): str(details.pop(name, "")) for name in common}
+        cells = cells_of(record | {"details": details})
+        rest = cells.pop("Details")
+        rows.append(cells | own | {"Details": rest})
+    return rows
+
+
 def crossed_rows(records: list[Record]) -> list[dict[str, str]]:
-    """A row per case and a column per job."""
+    """A row per case and a column per job. Only figures with a target show their peer."""
     rows: dict[str, dict[str, str]] = {}
     for record in records:
-        case, job = record["name"].split(": ")
+        case, job = record["name"].rsplit(": ", 1)
         cells = cells_of(record)
-        row = rows.setdefault(case, {"Case": case, "Peer": cells["Peer"]})
-        missed = "**missed**" if "missed" in cells["Target"] else ""
-        parts = (cells["ersatz"], cells["Ratio"], cells["Of peak"], missed)
-        row[job.capitalize()] = ", ".join(filter(None, parts))
+        row = rows.setdefault(case, {"Case": case})
+        parts = [cells["ersatz"]]
+        if record["target"] is not None:
+            row["Peer"] = cells["Peer"]
+            parts += [cells["Ratio"] + (" **missed**" if "missed" in cells["Target"] else "")]
+        row[job[0].upper() + job[1:]] = ", ".join(filter(None, [*parts, cells["Of peak"]]))
     return list(rows.values())
+
+
+def tables_of(section: str, records: list[Record]) -> str:
+    crossed = [row for row in records if row["name"].count(": ") == CROSSED_SECTIONS.get(section)]
+    plain = [row for row in records if row not in crossed]
+    return "\n\n".join(table(rows) for rows in (crossed_rows(crossed), plain_rows(plain)) if rows)
 
 
 def draw(sections: dict[str, list[Record]]) -> None:
@@ -68,9 +91,7 @@ def publish(results: dict[str, Any]) -> None:
     sections = results["sections"]
     texts = {"peak": f"One core's measured peak is {results['peak'] / 1e9:.0f} GFLOP/s in double "}
     texts["peak"] += "precision, and twice that in single."
-    for name, records in sections.items():
-        crossed = name in CROSSED_SECTIONS
-        texts[name] = table(crossed_rows(records) if crossed else list(map(cells_of, records)))
+    texts |= {name: tables_of(name, records) for name, records in sections.items()}
 
     def fill(match: re.Match[str]) -> str:
         name = match[1]
