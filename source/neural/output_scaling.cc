@@ -76,11 +76,14 @@ namespace ersatz::neural
     if (index >= problem.output_factors.size() || problem.output_factors[index].empty())
       return fit_multiplier(values);
 
-    const std::vector<Formula> factors =
-      fit_sizes(problem.output_factors[index], inputs, labels.points, values);
-    LearnedOutput output = factors.size() == 1
-                             ? fit_product(factors[0], labels.points, values)
-                             : fit_sum(factors, labels.points, values, !inputs.empty());
+    // Without inputs the sum is found exactly, and a fit of sizes could shrink a term out of it.
+    const std::vector<Formula> &terms   = problem.output_factors[index];
+    const std::vector<Formula>  factors = inputs.empty()
+                                            ? balanced(terms, labels.points, values)
+                                            : fit_sizes(terms, inputs, labels.points, values);
+    LearnedOutput               output  = factors.size() == 1
+                                            ? fit_product(factors[0], labels.points, values)
+                                            : fit_sum(factors, labels.points, values, !inputs.empty());
     // Its error then counts relative to its size, as the field's does.
     output.scale = 1;
     return output;
