@@ -1,6 +1,7 @@
 #include "basis/calibration.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 
 #include "basis/error_shapes.h"
@@ -183,8 +184,7 @@ namespace ersatz
     Formula
     excess_over_usual(const Formula &estimate, ConstView arguments)
     {
-      const Matrix values = evaluate({estimate}, arguments);
-      const double usual  = covering_value(Vector(values.data(), values.data() + values.size()));
+      const double usual = covering_value(column_of(evaluate({estimate}, arguments), 0));
       return Formula::apply(Operation::max, {estimate - std::min(usual, 1.), 0});
     }
 
@@ -258,10 +258,11 @@ namespace ersatz
     estimates.error = with_positions(of_field, model.space.size());
     for (std::size_t k = 0; k < model.outputs.size(); ++k)
       {
-        const Formula shape = shapes.of_output(k, seen.arguments(k), seen.output_errors(k));
+        const Matrix  arguments = seen.arguments(k);
+        const Formula shape     = shapes.of_output(k, arguments, seen.output_errors(k));
         estimates.outputs.push_back(
           with_positions(covering_multiple(shape, fresh.arguments(k), fresh.output_errors(k)) +
-                           unusual * shapes.nonlinear_size(k, seen.arguments(k)),
+                           unusual * shapes.nonlinear_size(k, arguments),
                          model.space.size()) +
           fine_rounding * Formula::apply(Operation::abs, {Formula::position(1)}));
       }

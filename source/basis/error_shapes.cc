@@ -4,6 +4,7 @@
 #include "basis/network_features.h"
 #include "neural/size_fit.h"
 
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 
 #include <algorithm>
@@ -191,9 +192,8 @@ namespace ersatz
         size = size - term.constant * term.coefficient;
 
     // A peak far from all the sites that were kept shows in the solution's norm, not in the value.
-    const Matrix         values = evaluate({size}, arguments);
-    std::vector<Formula> sizes  = neural::balanced(
-       {solution_norm}, arguments, Vector(values.data(), values.data() + values.size()));
+    std::vector<Formula> sizes =
+      neural::balanced({solution_norm}, arguments, column_of(evaluate({size}, arguments), 0));
     sizes.push_back(Formula::apply(Operation::abs, {size}));
     return fold(Operation::max, sizes);
   }

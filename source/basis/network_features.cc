@@ -1,5 +1,6 @@
 #include "basis/network_features.h"
 
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/interval.h>
 #include <ersatz/parameters/sampling.h>
@@ -175,11 +176,9 @@ namespace ersatz
 
         // The terms differ in their units, so each is weighed by what it adds to the output.
         const LabelledPoints &labels = problem.training;
-        Vector                values(labels.points.n_rows());
-        for (std::size_t i = 0; i < values.size(); ++i)
-          values[i] = labels.outputs(i, column);
-        const Formula size = euclidean_norm(neural::fit_sizes(
-          terms, neural::standardised(problem.inputs, labels.points), labels.points, values));
+        const Vector          values = column_of(labels.outputs, column);
+        const Formula         size   = euclidean_norm(neural::fit_sizes(
+                    terms, neural::standardised(problem.inputs, labels.points), labels.points, values));
         add_parameters(parameters_of(terms));
         return {size};
       }

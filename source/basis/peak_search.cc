@@ -1,6 +1,7 @@
 #include "basis/peak_search.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/sampling.h>
 
@@ -175,7 +176,7 @@ namespace ersatz
         for (std::size_t i = 0; i < order.size() && points.n_rows() < count; ++i)
           {
             const std::size_t site = order[i], start = highest_in_row(start_scores, site);
-            Vector            point(starts.row(start), starts.row(start + 1));
+            Vector            point = row_of(starts, start);
             if (n_wins[site] == 0 && i < n_climbs)
               climb(site, point, start_scores(site, start));
             if (known.insert(point).second)
@@ -250,8 +251,8 @@ namespace ersatz
               for (std::size_t t = 0; t < points.n_rows(); ++t)
                 if (their_scores(t, site) > best)
                   {
-                    best = their_scores(t, site);
-                    point.assign(points.row(t), points.row(t + 1));
+                    best  = their_scores(t, site);
+                    point = row_of(points, t);
                   }
             };
             keep_best(trials, scores);

@@ -71,7 +71,7 @@ namespace ersatz::neural
   void
   save_outputs(const std::vector<LearnedOutput> &outputs, ArchiveWriter &archive)
   {
-    Matrix table(0, outputs.empty() ? n_plain_columns : n_columns);
+    Matrix table(0, n_columns);
     for (const LearnedOutput &output : outputs)
       table.append_rows(as_row(
         Vector{output.offset, output.scale, 1. * output.logarithmic, 1. * output.factors.size()}));

@@ -1,6 +1,7 @@
 #include "neural/output_scaling.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 
 #include "neural/scaling.h"
 #include "neural/size_fit.h"
@@ -70,9 +71,7 @@ namespace ersatz::neural
   fit_output(const TrainingProblem &problem, std::size_t index, const std::vector<Formula> &inputs)
   {
     const LabelledPoints &labels = problem.training;
-    Vector                values(labels.outputs.n_rows());
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = labels.outputs(i, index);
+    const Vector          values = column_of(labels.outputs, index);
     if (index >= problem.output_factors.size() || problem.output_factors[index].empty())
       return fit_multiplier(values);
 

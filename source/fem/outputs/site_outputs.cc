@@ -217,8 +217,7 @@ namespace ersatz::fem
         }
       for (std::size_t v = 0; v < basis.n_rows; ++v)
         {
-          const Matrix nodal_values =
-            space.mesh->with_ghosts(row_of(Matrix(basis.rows(v, 1)), 0), space.n_components);
+          const Matrix nodal_values = space.mesh->with_ghosts(row_of(basis, v), space.n_components);
           for (std::size_t p = 0; p < points.size(); ++p)
             {
               const std::size_t item =
