@@ -86,6 +86,24 @@ namespace ersatz
       Vector       scales;
     };
 
+    constexpr const char *label_mark = ".part-";
+
+    /// The files of all parts that are in @p folder.
+    std::vector<fs::path>
+    progress_files(const fs::path &folder)
+    {
+      std::vector<fs::path> files;
+      std::error_code       missing;
+      for (const fs::directory_entry &entry : fs::directory_iterator(folder, missing))
+        {
+          const std::string name = entry.path().filename().string();
+          if (std::count(file_names.begin(), file_names.end(),
+                         name.substr(0, name.find(label_mark))) > 0)
+            files.push_back(entry.path());
+        }
+      return files;
+    }
+
     /// A forgotten `--resume` must not cost hours.
     void
     refuse_to_discard_long_work(const fs::path &folder)
@@ -94,8 +112,8 @@ namespace ersatz
       const fs::file_time_type start = fs::last_write_time(folder / identity_name, missing);
       if (missing)
         return;
-      for (const char *name : file_names)
-        if (const fs::file_time_type last = fs::last_write_time(folder / name, missing);
+      for (const fs::path &file : progress_files(folder))
+        if (const fs::file_time_type last = fs::last_write_time(file, missing);
             !missing && last > start + std::chrono::minutes(10))
           throw ExcInvalidInput(
             fmt::format("{}: this holds over ten minutes' work of a build that was stopped. Go on "
@@ -154,15 +172,16 @@ namespace ersatz
   }
 
   fs::path
-  Checkpoint::file(Part part) const
+  Checkpoint::file(Part part, const std::string &label) const
   {
-    return folder / file_names.at(static_cast<std::size_t>(part));
+    const std::string name = file_names.at(static_cast<std::size_t>(part));
+    return folder / (label.empty() ? name : name + label_mark + label);
   }
 
   bool
-  Checkpoint::has(Part part) const
+  Checkpoint::has(Part part, const std::string &label) const
   {
-    return exists_for_all(file(part), ranks);
+    return exists_for_all(file(part, label), ranks);
   }
 
   void
@@ -170,8 +189,8 @@ namespace ersatz
   {
     std::error_code ignored;
     fs::remove(folder / identity_name, ignored);
-    for (const char *name : file_names)
-      fs::remove(folder / name, ignored);
+    for (const fs::path &file : progress_files(folder))
+      fs::remove(file, ignored);
     // A kill can leave an AtomicFile's temporary behind.
     for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
       if (entry.path().filename().string().rfind(".ersatz-", 0) == 0)

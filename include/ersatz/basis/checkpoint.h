@@ -54,12 +54,13 @@ namespace ersatz
     [[nodiscard]] static bool
     exists(const std::filesystem::path &folder, const Communicator &communicator);
 
+    /// A part that needs several files tells them apart by a @p label of letters and digits.
     [[nodiscard]] std::filesystem::path
-    file(Part part) const;
+    file(Part part, const std::string &label = {}) const;
 
     /// Whether there is such a file. Collective.
     [[nodiscard]] bool
-    has(Part part) const;
+    has(Part part, const std::string &label = {}) const;
 
     /// Removes the checkpoint's files, and the folder unless it holds others. Collective.
     void
