@@ -3,6 +3,7 @@
 #include "basis/calibration.h"
 #include "basis/network_features.h"
 #include "neural/size_fit.h"
+#include "parameters/formula_utilities.h"
 
 #include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>

@@ -6,6 +6,7 @@
 #include <ersatz/parameters/sampling.h>
 
 #include "neural/size_fit.h"
+#include "parameters/formula_utilities.h"
 
 #include <algorithm>
 #include <cmath>
@@ -48,7 +49,7 @@ namespace ersatz
       std::vector<Formula> result;
       for (const Formula &a : left)
         for (const Formula &b : right)
-          result.push_back(a < b ? a * b : b * a);
+          result.push_back(ordered_product(a, b));
       return distinct(result);
     }
 
@@ -225,19 +226,6 @@ namespace ersatz
       Indices                     added;
     };
   } // namespace
-
-  std::set<unsigned int>
-  parameters_of(const std::vector<Formula> &formulas)
-  {
-    Indices indices;
-    for (const Formula &formula : formulas)
-      visit(formula, [&](const Formula &node) {
-        if (node.operation() == Operation::parameter)
-          indices.insert(node.index());
-        return node.depends_on_parameters();
-      });
-    return indices;
-  }
 
   Formula
   euclidean_norm(std::vector<Formula> entries)

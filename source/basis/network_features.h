@@ -5,10 +5,6 @@
 
 namespace ersatz
 {
-  /// The indices of the parameters that @p formulas use.
-  [[nodiscard]] std::set<unsigned int>
-  parameters_of(const std::vector<Formula> &formulas);
-
   /// With a derivative of zero where it is zero.
   [[nodiscard]] Formula
   euclidean_norm(std::vector<Formula> entries);

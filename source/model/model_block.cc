@@ -1,6 +1,7 @@
 #include "model/model_block.h"
 
 #include "model/point_check.h"
+#include "parameters/box.h"
 #include "reduced/block_algebra.h"
 
 #include <fmt/core.h>
@@ -58,7 +59,7 @@ namespace ersatz
     , table(evaluate_block(model.table, points, workspace))
   {
     for (std::size_t lane = 0; lane < rows.size; ++lane)
-      if (!model.contains(request.points, rows.rows[lane]) ||
+      if (!lies_in_box(model.contents.space, request.points, rows.rows[lane]) ||
           !(model.admissibility(table, lane) > 0))
         check_point(lane);
     find_coefficients();
@@ -237,7 +238,8 @@ namespace ersatz
 
         // The sites were chosen inside the ranges. Outside, a maximum can be anywhere.
         for (std::size_t lane = 0; lane < workspace.width; ++lane)
-          if (definition.kind == Kind::maximum && !model.contains(points.transposed(), lane))
+          if (definition.kind == Kind::maximum &&
+              !lies_in_box(model.contents.space, points.transposed(), lane))
             result[lane] = infinity;
       }
     else

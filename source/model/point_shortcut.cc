@@ -1,5 +1,6 @@
 #include "model/point_shortcut.h"
 
+#include "parameters/box.h"
 #include "reduced/block_algebra.h"
 
 #include <algorithm>
@@ -50,7 +51,7 @@ namespace ersatz
     if (reduced == nullptr || request.points.n_rows != 1 || request.needs_bounds ||
         answers.gradients.data != nullptr ||
         (reduced->has_duals && request.options.dual_correction && request.needs_outputs) ||
-        !model.contains(request.points, 0))
+        !lies_in_box(model.contents.space, request.points, 0))
       return false;
 
     // One piece of memory: the formulas' values run on into the liftings' products.

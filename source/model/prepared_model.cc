@@ -137,14 +137,4 @@ namespace ersatz
     if (contents.estimates)
       estimates = FormulaProgram(estimate_formulas(*contents.estimates, contents.space.size()));
   }
-
-  bool
-  PreparedModel::contains(const ConstView &points, std::size_t row) const
-  {
-    const Parameter *parameters = contents.space.parameters().data();
-    for (std::size_t j = 0; j < points.n_columns; ++j)
-      if (!(points(row, j) >= parameters[j].lower && points(row, j) <= parameters[j].upper))
-        return false;
-    return true;
-  }
 } // namespace ersatz

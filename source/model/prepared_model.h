@@ -14,10 +14,6 @@ namespace ersatz
     /// @throws ExcInvalidInput if the parts do not fit together.
     explicit PreparedModel(ModelContents parts);
 
-    /// Whether one @p row of @p points is in the box.
-    [[nodiscard]] bool
-    contains(const ConstView &points, std::size_t row) const;
-
     const ModelContents      contents;
     std::vector<std::string> output_names;
     const PlainOutputs       plain_outputs;

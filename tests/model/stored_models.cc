@@ -37,35 +37,24 @@ namespace ersatz::tests
       }
   }
 
-  TEST(StoredModels, ANetworkAloneOfFormatVersion1GivesTheAnswersThatItGave)
+  TEST(StoredModels, ANetworkAloneOfEveryFormatVersionGivesTheAnswersThatItGave)
   {
-    const std::filesystem::path path =
-      source_folder / "tests/model/stored/version-1-network.ersatz";
-    const Model  model     = Model::load(path);
-    const Answer answer    = model.evaluate({2, 0.5, 3});
-    const Vector outputs   = {3.9200694, -3.9645327, 1.7050336};
-    const Vector estimates = {0.39974097, 0.84600723, 0.069004803};
-    for (std::size_t i = 0; i < outputs.size(); ++i)
+    const std::vector<std::pair<std::string, Answer>> stored = {
+      {"version-1-network.ersatz",
+       {{3.9200694, -3.9645327, 1.7050336}, {0.39974097, 0.84600723, 0.069004803}, 0.33508824}},
+      {"version-2-network.ersatz",
+       {{3.9683386, -3.9683386, 1.7688459}, {0.2709553, 0.2709553, 0.0388034}, 0.1084933}}};
+    for (const auto &[name, then] : stored)
       {
-        EXPECT_NEAR(answer.outputs[i] / outputs[i], 1, 1e-5);
-        EXPECT_NEAR(answer.output_bounds[i] / estimates[i], 1, 1e-5);
+        SCOPED_TRACE(name);
+        const std::filesystem::path path  = source_folder / "tests/model/stored" / name;
+        const Model                 model = Model::load(path);
+        const Answer                now   = model.evaluate({2, 0.5, 3});
+        EXPECT_THAT(now.outputs, Pointwise(DoubleNear(1e-5), then.outputs));
+        EXPECT_THAT(now.output_bounds, Pointwise(DoubleNear(1e-6), then.output_bounds));
+        EXPECT_NEAR(now.error_bound, then.error_bound, 1e-7);
+        EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
       }
-    EXPECT_NEAR(answer.error_bound, 0.33508824, 1e-8);
-    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
-  }
-
-  TEST(StoredModels, ANetworkAloneOfFormatVersion2GivesTheAnswersThatItGave)
-  {
-    const std::filesystem::path path =
-      source_folder / "tests/model/stored/version-2-network.ersatz";
-    const Model  model  = Model::load(path);
-    const Answer answer = model.evaluate({2, 0.5, 3});
-    EXPECT_THAT(answer.outputs,
-                Pointwise(DoubleNear(1e-5), Vector{3.9683386, -3.9683386, 1.7688459}));
-    EXPECT_THAT(answer.output_bounds,
-                Pointwise(DoubleNear(1e-5), Vector{0.2709553, 0.2709553, 0.0388034}));
-    EXPECT_NEAR(answer.error_bound, 0.1084933, 1e-5);
-    EXPECT_EQ(FieldBasis(basis_path(path), model).n_nodes(), 25U);
   }
 
   // It is version-1.ersatz with a network for one basis vector, and a seed of the fuzzer.

@@ -1,3 +1,4 @@
+#include "cli/common/output.h"
 #include "cli/common/verbs.h"
 
 #include <ersatz/model/field_basis.h>
@@ -37,13 +38,9 @@ namespace ersatz::cli
                      "Of a constructed model: the bare network to these, in doubles");
     arguments.parse("ersatz export sink.ersatz --onnx sink.onnx");
 
+    refuse_to_overwrite_model(onnx_path, model_path);
     const Model model = Model::load(model_path);
-    for (const std::filesystem::path &input :
-         {std::filesystem::path(model_path), basis_path(model_path)})
-      if (std::error_code absent; std::filesystem::equivalent(input, onnx_path, absent))
-        throw ExcInvalidInput(
-          "--onnx names the model file itself, or its basis file. Choose another name.");
-    const auto type = in_double ? OnnxGraph::Type::float64 : OnnxGraph::Type::float32;
+    const auto  type  = in_double ? OnnxGraph::Type::float64 : OnnxGraph::Type::float32;
     save_onnx(map.empty() ? to_onnx(model, type) : graph_of_map(map, model, model_path), onnx_path);
     return Status::done;
   }

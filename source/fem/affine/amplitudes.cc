@@ -14,13 +14,6 @@ namespace ersatz::fem
     /// A product of two sums is multiplied out only up to this many terms.
     constexpr std::size_t n_max_products = 64;
 
-    /// In one order, so that a b and b a are the same formula.
-    Formula
-    ordered_product(const Formula &a, const Formula &b)
-    {
-      return a < b ? a * b : b * a;
-    }
-
     Formula
     without_constant_factors(const Formula &formula)
     {

@@ -6,6 +6,7 @@
 #include "fem/affine/separation.h"
 #include "fem/outputs/site_outputs.h"
 #include "fem/physics/requirements.h"
+#include "parameters/box.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,15 +20,6 @@ namespace ersatz::fem
     dot(const Vector &a, const Vector &b, const Communicator &ranks)
     {
       return ranks.sum(std::inner_product(a.begin(), a.end(), b.begin(), 0.0));
-    }
-
-    bool
-    is_in_box(const Vector &point, const ParameterSpace &space)
-    {
-      return std::equal(point.begin(), point.end(), space.parameters().begin(),
-                        space.parameters().end(), [](double value, const Parameter &range) {
-                          return range.lower <= value && value <= range.upper;
-                        });
     }
 
     /// Whether @p form is the same at both points, which spares its assembly.
@@ -66,7 +58,7 @@ namespace ersatz::fem
   ExactSolver::check_requirements_at(const Vector &point)
   {
     for (std::size_t r = 0; r < is_proved_on_box.size(); ++r)
-      if (!is_proved_on_box[r] || !is_in_box(point, problem.parameters()))
+      if (!is_proved_on_box[r] || !lies_in_box(problem.parameters(), as_row(point)))
         check_at_point(problem.weak.requirements[r], requirement_programs[r], point,
                        problem.setting);
   }

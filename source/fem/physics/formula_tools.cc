@@ -53,18 +53,6 @@ namespace ersatz::fem
     return with_values(formula, Operation::position, position);
   }
 
-  std::set<unsigned int>
-  variables_of(const Formula &formula, Operation kind)
-  {
-    std::set<unsigned int> result;
-    visit(formula, [&](const Formula &node) {
-      if (node.operation() == kind)
-        result.insert(node.index());
-      return true;
-    });
-    return result;
-  }
-
   bool
   jumps(Operation operation)
   {

@@ -3,7 +3,7 @@
 #include <ersatz/base/matrix.h>
 #include <ersatz/parameters/formula.h>
 
-#include <set>
+#include "parameters/formula_utilities.h"
 
 namespace ersatz::fem
 {
@@ -24,10 +24,6 @@ namespace ersatz::fem
   /// @p formula as a function of the parameters alone.
   [[nodiscard]] Formula
   at_position(const Formula &formula, const Vector &position);
-
-  /// The indices of the parameters or positions, as @p kind says, that @p formula uses.
-  [[nodiscard]] std::set<unsigned int>
-  variables_of(const Formula &formula, Operation kind);
 
   /// Whether @p operation is constant except where it jumps.
   [[nodiscard]] bool
