@@ -1,6 +1,7 @@
 // Ranks: 1 3
 #include <ersatz/base/text.h>
 
+#include "support/common_folder.h"
 #include "support/gmsh.h"
 #include "support/stated_problem.h"
 
@@ -22,16 +23,36 @@ namespace ersatz::tests
       EXPECT_NEAR(value, published, tolerance * std::abs(published)) << name;
     }
 
-    /// The quarter ring of the NAFEMS cases at height z, as surface 1, finest at (2000, 0).
-    std::string
-    quarter_ring(const std::string &z, const std::string &fine, const std::string &coarse)
+    const std::filesystem::path published_folder = source_folder / "tests/published";
+
+    /// The outputs of the problem @p name in that folder, on the mesh of its script if it has one.
+    Vector
+    solve_published(const std::string &name)
     {
-      return "z = " + z + "; fine = " + fine + "; coarse = " + coarse + R"(;
-        Point(1) = {0, 0, z}; Point(2) = {2000, 0, z, fine}; Point(3) = {3250, 0, z, coarse};
-        Point(4) = {0, 2750, z, coarse}; Point(5) = {0, 1000, z, coarse};
-        Line(1) = {2, 3}; Ellipse(2) = {3, 1, 3, 4}; Line(3) = {4, 5}; Ellipse(4) = {5, 1, 2, 2};
-        Curve Loop(1) = {1, 2, 3, 4}; Plane Surface(1) = {1};
-      )";
+      const CommonFolder          folder;
+      const std::filesystem::path script = published_folder / (name + ".geo");
+      if (std::filesystem::exists(script))
+        {
+          const std::string mesh = mesh_with_gmsh("Include \"" + script.string() + "\";", "-3");
+          CommonFolder::once([&] { std::ofstream(folder.path / (name + ".msh")) << mesh; });
+        }
+      const ProblemFile file =
+        ProblemFile::parse(read_file(published_folder / (name + ".prm")), name, {}, folder.path);
+      FiniteElementModel model(file.problem, MPI_COMM_WORLD);
+      return model.compute_outputs({}, model.solve({}));
+    }
+
+    /// The cells of each line of a CSV file, but for its header.
+    std::vector<std::vector<std::string>>
+    rows_of(const std::filesystem::path &path)
+    {
+      std::vector<std::vector<std::string>> rows;
+      std::istringstream                    table(read_file(path));
+      std::string                           line;
+      std::getline(table, line);
+      while (std::getline(table, line))
+        rows.push_back(split_top_level(line, ','));
+      return rows;
     }
 
     /// The error in the energy norm of the solution s e_x, with s the product of the sines of pi
@@ -101,65 +122,16 @@ namespace ersatz::tests
           }
   }
 
-  TEST(Verification, CooksMembraneDeflectsAsPublished)
+  TEST(Verification, CooksMembraneAndTheNafemsCasesHaveThePublishedValues)
   {
-    const std::string mesh = mesh_with_gmsh(R"(
-      Point(1) = {0, 0, 0, 3}; Point(2) = {48, 44, 0, 1.5}; Point(3) = {48, 60, 0, 1.5}; Point(4) = {0, 44, 0, 0.3};
-      Line(1) = {1, 2}; Line(2) = {2, 3}; Line(3) = {3, 4}; Line(4) = {4, 1};
-      Curve Loop(1) = {1, 2, 3, 4}; Plane Surface(1) = {1}; Recombine Surface{1};
-      Physical Surface("plate") = {1}; Physical Curve("left") = {4}; Physical Curve("right") = {2};)",
-                                            "-2");
-    const Vector      outputs =
-      solve_problem({"Physics=plane stress", "Mesh/Degree=2", "Material/Young modulus=1",
-                     "Material/Poisson ratio=1/3", "Boundary/Displacement=left: 0, 0",
-                     "Boundary/Traction=right: 0, 1/16", "Outputs=tip = value(u_y, 48, 52)"},
-                    {}, mesh);
-    expect_published("Cook", outputs[0], 23.97, 0.003);
-  }
-
-  TEST(Verification, NafemsLE1HasThePublishedStress)
-  {
-    const std::string mesh    = mesh_with_gmsh(quarter_ring("0", "10", "200") + R"(
-      Physical Surface("ring") = {1}; Physical Curve("bottom") = {1}; Physical Curve("outer") = {2}; Physical Curve("left") = {3};)",
-                                               "-2 -order 2");
-    const Vector      outputs = solve_problem(
-           {"Physics=plane stress", "Mesh/Degree=2", "Material/Young modulus=210e3",
-            "Material/Poisson ratio=0.3", "Boundary/Displacement=bottom: free, 0; left: 0, free",
-            "Boundary/Pressure=outer: -10", "Outputs=stress = value(stress_yy, 2000, 0)"},
-           {}, mesh);
-    expect_published("LE1", outputs[0], 92.7, 0.01);
-  }
-
-  TEST(Verification, NafemsLE10HasThePublishedStress)
-  {
-    const std::string mesh    = mesh_with_gmsh(quarter_ring("0", "40", "450") + R"(
-      Recombine Surface{1};
-      up[] = Extrude {0, 0, 300} {Surface{1}; Layers{3}; Recombine;};
-      down[] = Extrude {0, 0, -300} {Surface{1}; Layers{3}; Recombine;};
-      Physical Volume("plate") = {up[1], down[1]}; Physical Surface("top") = {up[0]};
-      Physical Surface("bottom_cut") = {up[2], down[2]}; Physical Surface("outer") = {up[3], down[3]};
-      Physical Surface("left_cut") = {up[4], down[4]}; Physical Curve("mid_plane") = {2};
-      Mesh.RecombinationAlgorithm = 3;)",
-                                               "-3 -order 2");
-    const Vector      outputs = solve_problem(
-           {"Physics=elasticity", "Mesh/Degree=2", "Material/Young modulus=210e3",
-            "Material/Poisson ratio=0.3",
-            "Boundary/Displacement=bottom_cut: free, 0, free; left_cut: 0, free, free; outer: 0, 0, "
-                 "free; mid_plane: free, free, 0",
-            "Boundary/Pressure=top: 1",
-            "Outputs=stress = value(stress_yy, 2000, 0, 300); support = reaction(z, mid_plane)"},
-           {}, mesh);
-    expect_published("LE10", outputs[0], -5.38, 0.02);
-    EXPECT_NEAR(outputs[1] / (M_PI / 4 * (3250 * 2750 - 2000 * 1000)), 1, 1e-4);
-  }
-
-  TEST(Verification, NafemsT4HasThePublishedTemperature)
-  {
-    const Vector outputs = solve_problem(
-      {"Mesh/Generator=subdivided_hyper_rectangle", "Mesh/Arguments=6, 10 : 0, 0 : 0.6, 1 : true",
-       "Mesh/Refinements=2", "Mesh/Degree=2", "Material/Conductivity=52", "Boundary/Value=2: 100",
-       "Boundary/Convection=1, 3: 750, 0", "Outputs=T = value(u, 0.6, 0.2)"});
-    expect_published("T4", outputs[0], 18.254, 0.001);
+    std::map<std::string, Vector> outputs;
+    for (const std::vector<std::string> &row : rows_of(published_folder / "values.csv"))
+      {
+        outputs[row[0]] = solve_published(row[0]);
+        expect_published(row[1], outputs[row[0]][0], std::stod(row[2]), std::stod(row[3]));
+      }
+    // The thick plate's support carries the whole pressure.
+    EXPECT_NEAR(outputs.at("le10")[1] / (M_PI / 4 * (3250 * 2750 - 2000 * 1000)), 1, 1e-4);
   }
 
   TEST(Verification, ReferenceProblemsMatchAnIndependentCode)
@@ -171,14 +143,11 @@ namespace ersatz::tests
       {
         FiniteElementModel model(
           ProblemFile::read(shared_folder / "problems" / (name + ".prm")).problem, MPI_COMM_WORLD);
-        std::istringstream table(read_file(shared_folder / "problems" / (name + ".csv")));
-        std::string        line;
-        std::getline(table, line);
-        while (std::getline(table, line))
+        for (const auto &row : rows_of(shared_folder / "problems" / (name + ".csv")))
           {
             // The columns are the parameters and then the outputs, in the problem's order.
             Vector point;
-            for (const std::string &cell : split_top_level(line, ','))
+            for (const std::string &cell : row)
               point.push_back(std::stod(cell));
             const Vector expected(point.begin() + static_cast<std::ptrdiff_t>(model.space().size()),
                                   point.end());
