@@ -1,7 +1,6 @@
 #include "basis/hidden_points.h"
 #include "basis/output_sensitivities.h"
 #include "basis/request.h"
-#include "basis/single_precision.h"
 #include "basis/training_set.h"
 
 #include <ersatz/base/dense_algebra.h>
@@ -250,8 +249,6 @@ namespace ersatz
       primal.reset();
 
       operators->outputs = find_sensitivities(context, *operators, result.basis);
-      operators->single_precision_limit =
-        find_single_precision_limit(operators, context.samples, tolerance);
       auto duals = find_dual_problems(context, ReducedModel(operators), result.basis, options);
       for (std::size_t i = 0; i < duals.size(); ++i)
         operators->outputs[i].dual = std::move(duals[i]);

@@ -146,10 +146,11 @@ namespace ersatz
           request.options.dual_correction && contents.reduced->prepared().has_duals;
 
         // A bound would have to measure single precision's error, at more cost than was saved.
-        if (request.needs_bounds || request.options.smooth || derivatives || corrected)
+        if (request.needs_bounds || request.options.smooth || derivatives || corrected ||
+            workspace.width == 1 || !model.precision.get(contents).single_pays)
           reduced().solve(contents.basis_size, derivatives);
         else
-          reduced().solve_quickly();
+          reduced().solve_quickly(model.precision.get(contents).tolerance);
         coefficients = reduced().coefficients();
         return;
       }

@@ -2,6 +2,8 @@
 
 #include "model/output_evaluator.h"
 #include "model/plain_outputs.h"
+#include "model/precision_choice.h"
+#include "reduced/made_on_demand.h"
 
 #include <ersatz/model/model.h>
 #include <ersatz/model/model_contents.h>
@@ -31,6 +33,8 @@ namespace ersatz
 
     /// The calibrated estimates, with the arguments of estimate_formulas().
     FormulaProgram estimates;
+
+    MadeOnDemand<PrecisionChoice> precision;
   };
 
   /// Why the parts of a model do not fit together, or null if they do.

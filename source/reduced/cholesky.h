@@ -90,4 +90,8 @@ namespace ersatz
     /// The matrix of one point, where it is quicker to sum it beforehand.
     const double *triangle = nullptr;
   };
+
+  /// Whether this processor's kernel rounds a product and the sum that takes it only once.
+  [[nodiscard]] bool
+  cholesky_fuses_products();
 } // namespace ersatz

@@ -22,6 +22,8 @@ namespace ersatz::HWY_NAMESPACE
    *
    * The factor lies in panels of rows, each column by column, with inverses on its diagonal. Those
    * of the padding are zero, which makes its unknowns zero.
+   *
+   * SolveRounding counts the roundings of these operations, in this order.
    */
   template <typename Number, bool across_points>
   class Cholesky
@@ -279,16 +281,17 @@ namespace ersatz::HWY_NAMESPACE
     }
 
     /// Calls @p visit(i, the entry in row i and column @p j) for the vectors below the diagonal.
+    /// The last come first, so that the large leading unknowns go through few additions.
     template <typename Visit>
     HWY_INLINE void
     for_rows_below(std::size_t j, const Visit &visit) const
     {
       constexpr std::size_t step = std::max(T, vector_rows);
-      for (std::size_t i = first_below(j); i < n_rows; i += step)
+      for (std::size_t end = n_rows; end > first_below(j); end -= step)
         {
-          const Number *entries = at(i, j);
-          ERSATZ_UNROLLED_FOR (std::size_t r = 0; r < step; r += vector_rows)
-            visit(i + r, entries + r * n_points);
+          const Number *entries = at(end - step, j);
+          ERSATZ_UNROLLED_FOR (std::size_t back = vector_rows; back <= step; back += vector_rows)
+            visit(end - back, entries + (step - back) * n_points);
         }
     }
 
@@ -361,6 +364,12 @@ namespace ersatz::HWY_NAMESPACE
   {
     Cholesky<float, true>::solve_block(job, sides);
   }
+
+  bool
+  fuses_products()
+  {
+    return HWY_NATIVE_FMA != 0;
+  }
 } // namespace ersatz::HWY_NAMESPACE
 
 HWY_AFTER_NAMESPACE();
@@ -370,6 +379,13 @@ namespace ersatz
 {
   HWY_EXPORT(solve_in_double);
   HWY_EXPORT(solve_in_single);
+  HWY_EXPORT(fuses_products);
+
+  bool
+  cholesky_fuses_products()
+  {
+    return HWY_DYNAMIC_DISPATCH(fuses_products)();
+  }
 
   template <typename Number>
   void

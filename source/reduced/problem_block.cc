@@ -82,6 +82,15 @@ namespace ersatz
   }
 
   void
+  ProblemBlock::solve_in_single()
+  {
+    assemble_load(basis_coefficients());
+    BlockSolver<float>(problem.packed_in_single.get(problem.basis_terms(), problem.n_terms), theta,
+                       problem.basis_size, false, workspace)
+      .solve(basis_coefficients());
+  }
+
+  void
   ProblemBlock::form_all_products()
   {
     const std::size_t count = problem.basis_size * problem.n_terms;

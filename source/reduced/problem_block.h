@@ -3,6 +3,7 @@
 #include "reduced/cholesky.h"
 #include "reduced/formula_table.h"
 #include "reduced/residual_sum.h"
+#include "reduced/solve_rounding.h"
 
 #include <ersatz/reduced/reduced_operators.h>
 
@@ -35,6 +36,7 @@ namespace ersatz
     const PackedOperator<double> packed;
 
     MadeOnDemand<PackedOperator<float>> packed_in_single;
+    MadeOnDemand<SolveRounding>         solve_rounding;
     MadeOnDemand<SingleFactor>          residual_in_single;
 
     /// What each coefficient counts for in Certificate::size.
@@ -72,6 +74,10 @@ namespace ersatz
     /// On the leading @p n_vectors. Only if @p for_derivatives may any be taken.
     void
     solve(std::size_t n_vectors, bool for_derivatives);
+
+    /// On all vectors, for a block of more than one lane.
+    void
+    solve_in_single();
 
     /// Forms the products z, which all that follows reads. The coefficients are then final.
     void

@@ -126,39 +126,6 @@ namespace ersatz
   }
 
   void
-  ReducedBlock::solve_quickly()
-  {
-    const std::size_t size = prepared.primal.basis_size;
-    if (prepared.operators.single_precision_limit == 0 || workspace.width == 1)
-      return solve(size, false);
-
-    const View result = primal.basis_coefficients();
-    primal.assemble_load(result);
-    const PreparedProblem &problem = prepared.primal;
-    BlockSolver<float>(problem.packed_in_single.get(problem.basis_terms(), problem.n_terms),
-                       primal.theta, size, false, workspace)
-      .solve(result);
-
-    const ConstView       bounds  = stability();
-    const PerLane<double> squares = sum_of_products(result, result);
-    PerLane<bool>         accurate;
-    for (std::size_t lane = 0; lane < workspace.width; ++lane)
-      accurate[lane] =
-        bounds(1, lane) <= prepared.operators.single_precision_limit * bounds(0, lane) &&
-        squares[lane] > 1e-40 && squares[lane] < 1e40;
-    if (std::all_of(accurate.begin(), accurate.begin() + workspace.width, [](bool a) { return a; }))
-      return;
-
-    const View in_single = workspace.block(size);
-    copy_block(result, in_single);
-    primal.solve(size, false);
-    for (std::size_t i = 0; i < size; ++i)
-      for (std::size_t lane = 0; lane < workspace.width; ++lane)
-        if (accurate[lane])
-          result(i, lane) = in_single(i, lane);
-  }
-
-  void
   ReducedBlock::remove_constants(PerLane<double> &energies) const
   {
     Workspace  memory(workspace.width);
@@ -170,34 +137,47 @@ namespace ersatz
         energies[lane] -= with_constant(0, lane) * with_constant(0, lane) / of_constant(0, lane);
   }
 
+  ReducedBlock::TestedResidual
+  ReducedBlock::test_residual(bool with_basis)
+  {
+    const PreparedProblem &problem = prepared.primal;
+    const std::size_t      n_all   = problem.terms.n_rows;
+    const ConstView        w       = primal.coefficients;
+    if (with_basis || !work_is_energy())
+      need_products();
+
+    const View tested = workspace.block(with_basis ? n_all : problem.n_liftings);
+    const View load   = workspace.block(n_all);
+    multiply_block(problem.terms.rows(0, tested.n_rows), primal.products, tested);
+    multiply_block(problem.terms.columns(0, problem.n_loads), primal.products, load);
+    const ConstView on_basis = tested.rows(problem.n_liftings, tested.n_rows - problem.n_liftings);
+
+    TestedResidual result{sum_of_products(on_basis, on_basis),
+                          sum_of_products(tested, w),
+                          sum_of_products(load, w),
+                          {}};
+    for (std::size_t lane = 0; lane < workspace.width; ++lane)
+      result.energies[lane] = result.works[lane] - result.defects[lane];
+    if (!prepared.operators.constant_energies.empty())
+      remove_constants(result.energies);
+    return result;
+  }
+
+  bool
+  ReducedBlock::work_is_energy() const
+  {
+    return prepared.primal.n_liftings == 0 && prepared.operators.constant_energies.empty();
+  }
+
   const Certificate *
   ReducedBlock::certify()
   {
     need_products();
-    const PreparedProblem &problem = prepared.primal;
-    const std::size_t      n_all   = problem.terms.n_rows;
-    const ConstView        w       = primal.coefficients;
-
-    const View tested = workspace.block(is_galerkin ? problem.n_liftings : n_all);
-    const View load   = workspace.block(n_all);
-    multiply_block(problem.terms.rows(0, tested.n_rows), primal.products, tested);
-    multiply_block(problem.terms.columns(0, problem.n_loads), primal.products, load);
-    const PerLane<double> defects = sum_of_products(tested, w), works = sum_of_products(load, w);
-    const PerLane<double> sizes = sum_of_magnitudes(problem.sizes, w);
-
-    const ConstView on_basis = tested.rows(problem.n_liftings, tested.n_rows - problem.n_liftings);
-    PerLane<double> seen     = sum_of_products(on_basis, on_basis), energies;
+    auto [seen, defects, works, energies] = test_residual(!is_galerkin);
+    const PerLane<double> sizes = sum_of_magnitudes(prepared.primal.sizes, primal.coefficients);
     for (std::size_t lane = 0; lane < workspace.width; ++lane)
-      {
-        seen[lane] *= span_margin;
-        energies[lane] = works[lane] - defects[lane];
-      }
+      seen[lane] *= span_margin;
     residuals = primal.residual_norms(seen, effort);
-
-    const bool ignores_constants = !prepared.operators.constant_energies.empty();
-    if (ignores_constants)
-      remove_constants(energies);
-    const bool work_is_energy = problem.n_liftings == 0 && !ignores_constants;
 
     const ConstView bounds = stability();
     certificates           = workspace.numbers<Certificate>(workspace.width);
@@ -213,7 +193,7 @@ namespace ersatz
         result.defect         = defects[lane];
         result.size           = sizes[lane];
         result.relative_bound =
-          relative_bound(result, {work_is_energy ? works[lane] : 0, energies[lane],
+          relative_bound(result, {work_is_energy() ? works[lane] : 0, energies[lane],
                                   2 * residuals[lane].rounding * sizes[lane] +
                                     16 * epsilon * std::abs(works[lane])});
       }

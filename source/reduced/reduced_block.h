@@ -53,9 +53,14 @@ namespace ersatz
     void
     solve(std::size_t n_vectors, bool for_derivatives);
 
-    /// In single precision in the lanes for which that is accurate enough, else in double.
-    void
-    solve_quickly();
+    /**
+     * In single precision in the lanes where the relative error is shown to be within @p tolerance,
+     * or within 1.1 times the bound of double precision. Else in double.
+     *
+     * @return About how long that took, as a share of solve().
+     */
+    double
+    solve_quickly(double tolerance);
 
     /// Computes each lane's certificate, which the bounds of outputs need.
     const Certificate *
@@ -89,6 +94,28 @@ namespace ersatz
     coefficient_slopes();
 
   private:
+    class Acceptance;
+
+    /// What the residual r of the answer v gives with the liftings and the basis vectors.
+    struct TestedResidual
+    {
+      /// The sum of r(W)^2 over the basis vectors.
+      PerLane<double> seen;
+
+      /// r(v), f(v) and the squared norm of v.
+      PerLane<double> defects;
+      PerLane<double> works;
+      PerLane<double> energies;
+    };
+
+    /// Unless @p with_basis, the residual is taken to vanish on the basis vectors.
+    [[nodiscard]] TestedResidual
+    test_residual(bool with_basis);
+
+    /// Whether f(v) is a(u, v) in the norm that counts.
+    [[nodiscard]] bool
+    work_is_energy() const;
+
     ConstView
     stability();
 

@@ -108,9 +108,10 @@ namespace ersatz
   }
 
   Matrix
-  ReducedModel::solve_quickly(ConstView points) const
+  ReducedModel::solve_quickly(ConstView points, double tolerance) const
   {
-    return collect_solutions(*this, points, [](ReducedBlock &block) { block.solve_quickly(); });
+    return collect_solutions(*this, points,
+                             [&](ReducedBlock &block) { block.solve_quickly(tolerance); });
   }
 
   std::vector<Certificate>

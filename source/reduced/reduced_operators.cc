@@ -107,7 +107,7 @@ namespace ersatz
     save_outputs(outputs, archive.section("outputs"));
     archive.put_number("coercivity_is_proved", coercivity_is_proved ? 1 : 0);
     archive.put_number("interpolation_error", interpolation_error);
-    archive.put_number("single_precision_limit", single_precision_limit);
+    archive.put_number("single_precision_limit", 0); // The format has this entry, which is unused.
     archive.put("lifting_sizes", lifting_sizes);
     if (!constant_energies.empty())
       {
@@ -139,10 +139,9 @@ namespace ersatz
     archive.require(result.primal.terms.n_rows() >= n_liftings, "there are too many liftings");
 
     result.outputs = load_outputs(archive.section("outputs"), n_parameters, result, rows);
-    result.coercivity_is_proved   = archive.count("coercivity_is_proved") == 1;
-    result.interpolation_error    = read_magnitude(archive, "interpolation_error");
-    result.single_precision_limit = read_magnitude(archive, "single_precision_limit");
-    result.lifting_sizes          = read_magnitudes(archive, "lifting_sizes", n_liftings);
+    result.coercivity_is_proved = archive.count("coercivity_is_proved") == 1;
+    result.interpolation_error  = read_magnitude(archive, "interpolation_error");
+    result.lifting_sizes        = read_magnitudes(archive, "lifting_sizes", n_liftings);
     if (archive.has("constant"))
       {
         result.constant_terms =

@@ -291,27 +291,6 @@ namespace ersatz::tests
     EXPECT_EQ(network->n_evaluated, 0u);
   }
 
-  TEST(Answers, SinglePrecisionStaysWellWithinTheTolerance)
-  {
-    const auto       system       = ThermalBlock{12, 3, 3, "k[9] in [0.1, 1.1]"}.make();
-    ReductionOptions options      = without_network(30);
-    options.basis.dual_correction = false;
-    const Model         model     = reduce(*system, options).model;
-    const ReducedModel &reduced   = *model.contents().reduced;
-    const Matrix        points    = fresh_points(system->space(), 200);
-    const auto          quick     = reduced.certify(points, reduced.solve_quickly(points));
-    const auto          exact     = reduced.certify(points, reduced.solve(points));
-    for (std::size_t i = 0; i < points.n_rows(); ++i)
-      EXPECT_LE(quick[i].relative_bound, std::max(1e-5, 1.1 * exact[i].relative_bound));
-
-    EvaluationOptions fast;
-    fast.bounds       = false;
-    const Vector full = column(model.evaluate_batch(points).outputs, 0);
-    EXPECT_NE(column(model.evaluate_batch(points, fast).outputs, 0), full);
-    fast.smooth = true;
-    EXPECT_EQ(column(model.evaluate_batch(points, fast).outputs, 0), full);
-  }
-
   TEST(Answers, ExtrapolationKeepsItsBoundsButNeedsCoercivity)
   {
     const auto        system    = ThermalBlock().make();

@@ -21,8 +21,10 @@ namespace ersatz::tests
 
     const Case cases[] = {
       {"Mild", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-4, 100, true},
-      {"CutShort", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-3, 26, true},
-      {"CutShortOfATinyTolerance", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-9, 26, false},
+      {"CutShort", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-3, 36, true},
+      {"CutShortOfATinyTolerance", {18, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-9, 32, true},
+      {"NoTolerance", {18, 3, 3, "k[9] in [0.1, 1.1]"}, 0, 32, true},
+      {"BeyondSinglePrecision", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-9, 100, false},
       {"ContrastOfAThousand", {9, 3, 3, "k[9] in [0.001, 1] log"}, 1e-2, 100, false},
       {"ContrastOfAHundredMillion", {9, 3, 3, "k[9] in [1e-4, 1e4] log"}, 1e-3, 100, false},
       {"TinyUnits", {9, 3, 3, "k[9] in [1e-31, 1e-30]", "1e-60"}, 1e-3, 100, false},
@@ -41,15 +43,13 @@ namespace ersatz::tests
       return reduce(system, options);
     }
 
-    /// The mild model, which takes single precision up to the ratio @p limit.
+    /// The mild model, as if it had been built for @p tolerance.
     Model
-    mild_model(double limit)
+    mild_model(double tolerance)
     {
-      static const Model built    = reduce_case(*cases[0].block.make(), cases[0]).model;
-      ModelContents      contents = built.contents();
-      auto operators = std::make_shared<ReducedOperators>(contents.reduced->operators());
-      operators->single_precision_limit = limit;
-      contents.reduced                  = std::make_shared<ReducedModel>(operators);
+      static const Model built             = reduce_case(*cases[0].block.make(), cases[0]).model;
+      ModelContents      contents          = built.contents();
+      contents.record.numbers["tolerance"] = tolerance;
       return Model(std::move(contents));
     }
 
@@ -72,8 +72,15 @@ namespace ersatz::tests
     const Reduction reduction = reduce_case(*system, GetParam());
 
     // The centre is a snapshot, so there the bound of double precision is only rounding.
-    Matrix points = fresh_points(system->space(), 60);
-    points.append_rows(as_row(system->space().center()));
+    Matrix       points = fresh_points(system->space(), 60);
+    const Vector centre = system->space().center();
+    for (const double share : {0.0, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2})
+      {
+        Vector near = centre;
+        for (std::size_t j = 0; j < near.size(); ++j)
+          near[j] += share * (points(0, j) - centre[j]);
+        points.append_rows(as_row(near));
+      }
     const TrueErrors in_double(*system, reduction, points);
     const TrueErrors quick(*system, reduction, points, without_bounds());
     in_double.expect_covered();
@@ -88,12 +95,32 @@ namespace ersatz::tests
     return each.param.name;
   });
 
+  TEST(SinglePrecision, APointsAnswerDoesNotDependOnItsNeighbours)
+  {
+    const Reduction reduction = reduce_case(*cases[3].block.make(), cases[3]);
+    const Model    &model     = reduction.model;
+    Matrix          points    = fresh_points(model.space(), 10);
+    const Matrix    apart     = model.evaluate_batch(points, without_bounds()).outputs;
+    points.append_rows(as_row(model.space().center()));
+    const Matrix together = model.evaluate_batch(points, without_bounds()).outputs;
+    const Matrix exact    = model.evaluate_batch(points).outputs;
+    for (std::size_t i = 0; i < apart.n_rows(); ++i)
+      EXPECT_EQ(row_of(together, i), row_of(apart, i));
+    EXPECT_NE(row_of(together, 0), row_of(exact, 0));
+    EXPECT_EQ(row_of(together, apart.n_rows()), row_of(exact, apart.n_rows()));
+  }
+
   TEST(Smoothness, SinglePointsAndDerivativesNeverTakeSinglePrecision)
   {
-    const Model  eager = mild_model(1e9), exact = mild_model(0);
+    const Model  eager = mild_model(0.1), exact = mild_model(0);
     const Matrix points = fresh_points(exact.space(), 20);
     ASSERT_NE(column_of(eager.evaluate_batch(points, without_bounds()).outputs, 0),
               column_of(exact.evaluate_batch(points, without_bounds()).outputs, 0));
+
+    EvaluationOptions smooth = without_bounds();
+    smooth.smooth            = true;
+    EXPECT_EQ(column_of(eager.evaluate_batch(points, smooth).outputs, 0),
+              column_of(eager.evaluate_batch(points).outputs, 0));
 
     const auto with_gradients = [&](const Model &model) {
       Matrix      results(points.n_rows(), 3 + 3 * 9);
@@ -115,7 +142,7 @@ namespace ersatz::tests
 
   TEST(Smoothness, OptimizationAndCalibrationNeverTakeSinglePrecision)
   {
-    const Model         eager = mild_model(1e9), exact = mild_model(0);
+    const Model         eager = mild_model(0.1), exact = mild_model(0);
     OptimizationOptions search;
     search.objective = "(mean - 0.06)^2 + (probe - 0.1)^2";
     search.n_starts  = 3;

@@ -31,9 +31,8 @@ namespace
     auto operators = std::make_shared<ReducedOperators>();
     for (std::size_t q = 0; q < n_terms; ++q)
       operators->operator_coefficients.push_back(Formula::parameter(q));
-    operators->coercivity             = fold(Operation::min, operators->operator_coefficients);
-    operators->continuity             = fold(Operation::max, operators->operator_coefficients);
-    operators->single_precision_limit = size >= 24 ? 100 : 0;
+    operators->coercivity = fold(Operation::min, operators->operator_coefficients);
+    operators->continuity = fold(Operation::max, operators->operator_coefficients);
     operators->outputs.assign(n_outputs, {1, 1e-14, 0, std::nullopt});
 
     const std::size_t n_products = 1 + size * n_terms;
@@ -56,6 +55,7 @@ namespace
     ModelContents contents;
     contents.space      = ParameterSpace(fmt::format("k[{}] in [0.1, 1.1]", n_terms));
     contents.basis_size = size;
+    contents.record.numbers["tolerance"] = 1e-4;
     contents.reduced = std::make_shared<ReducedModel>(made_up_operators(size, n_terms, n_outputs));
     for (std::size_t i = 0; i < n_outputs; ++i)
       contents.outputs.push_back({fmt::format("output_{}", i),
@@ -127,6 +127,18 @@ namespace
            }) /
            double(n_points);
   }
+
+  /// Whether a batch without bounds is solved in single precision, whose peak is twice as high.
+  bool
+  takes_single_precision(const Model &model, const Matrix &points)
+  {
+    EvaluationOptions options;
+    options.bounds     = false;
+    const Matrix quick = model.evaluate_batch(points, options).outputs;
+    options.smooth     = true;
+    const Matrix exact = model.evaluate_batch(points, options).outputs;
+    return !std::equal(quick.data(), quick.data() + quick.size(), exact.data());
+  }
 } // namespace
 
 int
@@ -141,7 +153,8 @@ main(int argc, char **argv)
     argc == 2 ? Model::load(argv[1])
               : made_up_model(std::stoul(argv[1]), std::stoul(argv[2]), std::stoul(argv[3]));
   const Matrix points = random_points(model.space(), model.basis_size() > 100 ? 64 : 512, 1);
-  fmt::print("{{\"eigen\": {:.4g}", time_eigen_loop(model, points));
+  fmt::print("{{\"in_single\": {:d}, \"eigen\": {:.4g}", takes_single_precision(model, points),
+             time_eigen_loop(model, points));
   for (const Job &job :
        {Job{"batch", true, false, false, false}, Job{"batch_in_double", true, false, true, false},
         Job{"batch_with_bound", true, true, false, false},

@@ -75,7 +75,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     ):
         seconds = command_seconds(bench.ersatz, "eval", model, points, "-o", answers, *flags)
         for way, ours, target in (("command line", seconds / N_ROWS, 75), ("C++", times[job], 100)):
-            in_single = job == "batch"
+            in_single = job == "batch" and bool(times["in_single"])
             yield Figure(
                 f"{name}, {way}", ours, "pyMOR", pymor[peer_job], target, operations, in_single
             )

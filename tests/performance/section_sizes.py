@@ -21,9 +21,6 @@ SIZES = [
     (300, 25, 3),
 ]
 
-# From this size on, batches without bounds are solved in single precision.
-SINGLE_PRECISION_SIZE = 24
-
 
 def solve_operations(size: int, n_terms: int, n_outputs: int) -> float:
     """Summing a triangle of each term, Cholesky's method, two substitutions, and the outputs."""
@@ -40,7 +37,7 @@ def beside_eigen(
         ("batch in double", "batch_in_double", None),
         ("one point", "single", 1.5),
     ):
-        in_single = job == "batch" and size >= SINGLE_PRECISION_SIZE
+        in_single = job == "batch" and bool(times["in_single"])
         yield Figure(
             f"{label}: {name}", times[job], "Eigen", times["eigen"], target, operations, in_single
         )

@@ -1,6 +1,7 @@
 #include "reduced/block_algebra.h"
 #include "reduced/cholesky.h"
 #include "reduced/panel_matrix.h"
+#include "reduced/solve_rounding.h"
 
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/base/slices.h>
@@ -90,6 +91,43 @@ namespace ersatz::tests
                 << "size " << size << ", row " << i;
         }
     }
+
+    /// For solutions whose entries fall by about @p decay from one to the next.
+    double
+    largest_share_of_allowance(Workspace &workspace, std::size_t size, double decay)
+    {
+      const Matrix terms      = random_terms(size, {1, 1});
+      const View   theta      = workspace.gather(random_matrix(workspace.width, 2, 0.1));
+      const View   continuity = workspace.zeros(1);
+      for (std::size_t q = 0; q < 2; ++q)
+        {
+          const Matrix term(ConstView{terms.data() + q, size, size, 2 * size, 2});
+          const double largest = symmetric_eigenpairs(term.view()).values.front();
+          for (std::size_t lane = 0; lane < workspace.width; ++lane)
+            continuity(0, lane) += theta(q, lane) * largest;
+        }
+
+      const View solution = workspace.gather(random_matrix(workspace.width, size));
+      const View products = workspace.block(2 * size);
+      for (std::size_t i = 0; i < size * workspace.width; ++i)
+        solution.data[i] *= std::pow(decay, i / workspace.width);
+      form_products(theta, solution, products);
+      const Matrix loads = product(terms, products);
+      copy_block(loads, solution);
+      const PackedOperator<float> packed(terms, 2);
+      BlockSolver<float>(packed, theta, size, false, workspace).solve(solution);
+
+      form_products(theta, solution, products);
+      const View misses = workspace.block(size);
+      multiply_block(terms, products, misses);
+      add_block(loads, misses);
+      const PerLane<double> squares = sum_of_products(misses, misses),
+                            bounds  = SolveRounding(terms, 2).bound(theta, continuity, solution);
+      double share                  = 0;
+      for (std::size_t lane = 0; lane < workspace.width; ++lane)
+        share = std::max(share, std::sqrt(squares[lane]) / bounds[lane]);
+      return share;
+    }
   } // namespace
 
   TEST(Kernels, CholeskySolvesAnyLeadingPartInBothPrecisions)
@@ -104,6 +142,20 @@ namespace ersatz::tests
             else
               check_solves<double>(workspace, size, n_unknowns, 1e-13, 25);
           }
+    });
+  }
+
+  TEST(Kernels, SinglePrecisionMissesItsEquationsByNoMoreThanItsAllowance)
+  {
+    for_all_targets_and_widths([](Workspace &workspace) {
+      for (const std::size_t size : {1, 6, 37})
+        for (const double decay : {1.0, 0.5, 1e-3})
+          if (workspace.width > 1)
+            {
+              const double share = largest_share_of_allowance(workspace, size, decay);
+              EXPECT_LE(share, 1) << "size " << size << ", decay " << decay;
+              EXPECT_GE(share, 1e-3) << "size " << size << ", decay " << decay;
+            }
     });
   }
 

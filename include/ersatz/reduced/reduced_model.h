@@ -80,10 +80,10 @@ namespace ersatz
     [[nodiscard]] Matrix
     solve(ConstView points, std::optional<std::size_t> n_vectors = {}) const;
 
-    /// The same on the whole basis, but in single precision at the points of a batch where its
-    /// error is small beside the model's.
+    /// The same on the whole basis, but in single precision at the points of a batch where the
+    /// relative error is shown to be within @p tolerance, or within 1.1 times the bound of solve().
     [[nodiscard]] Matrix
-    solve_quickly(ConstView points) const;
+    solve_quickly(ConstView points, double tolerance = 0) const;
 
     /// The certificates of the Galerkin solutions on the whole basis.
     [[nodiscard]] std::vector<Certificate>

@@ -95,9 +95,6 @@ namespace ersatz
     /// One for each output of the system.
     std::vector<OutputSensitivity> outputs;
 
-    /// The largest ratio of continuity to coercivity at which single precision is accurate enough.
-    double single_precision_limit = 0;
-
     /// The length of z for @p problem.
     [[nodiscard]] std::size_t
     n_products(const ProjectedProblem &problem) const
