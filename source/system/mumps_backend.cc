@@ -1,5 +1,6 @@
 #include <ersatz/base/exceptions.h>
 
+#include "system/column_gather.h"
 #include "system/solver_backend.h"
 
 #include <dmumps_c.h>
@@ -7,7 +8,8 @@
 
 #include <algorithm>
 #include <climits>
-#include <numeric>
+#include <optional>
+#include <utility>
 
 namespace ersatz
 {
@@ -58,6 +60,12 @@ namespace ersatz
         return data.infog[number - 1];
       }
 
+      [[nodiscard]] MUMPS_INT
+      local_result(int number) const
+      {
+        return data.info[number - 1];
+      }
+
       /// Returns the status, which is the same on all ranks.
       int
       run(Job job)
@@ -83,10 +91,13 @@ namespace ersatz
     constexpr int scaling_control         = 8;
     constexpr int extra_workspace_control = 14;
     constexpr int distribution_control    = 18;
+    constexpr int load_control            = 20;
+    constexpr int solution_control        = 21;
     constexpr int n_negative_pivots       = 12;
+    constexpr int n_local_pivots          = 23;
 
-    /// The matrix and the factor are distributed; blocks of vectors pass through rank 0. A fixed
-    /// unknown is a row of the identity.
+    /// The matrix, the factor and all vectors are distributed; rank 0 orders the matrix's graph. A
+    /// fixed unknown is a row of the identity.
     class MumpsBackend : public DirectBackend
     {
     public:
@@ -95,7 +106,11 @@ namespace ersatz
         , mumps(partition->communicator)
       {
         list_entries(pattern, fixed);
-        list_owners();
+        for (const std::uint32_t unknown : partition->owned)
+          load_rows.push_back(static_cast<MUMPS_INT>(unknown + 1));
+        load_rows.push_back(0);
+        mumps.control(load_control)         = 10;
+        mumps.control(solution_control)     = 1;
         mumps.control(scaling_control)      = 0;
         mumps.control(distribution_control) = 3;
         mumps.data.n                        = static_cast<MUMPS_INT>(partition->n_dofs);
@@ -140,7 +155,7 @@ namespace ersatz
       void
       solve_in_place(Matrix &vectors) override
       {
-        const std::size_t block_size = std::min<std::size_t>(32, INT_MAX / partition->n_dofs);
+        const std::size_t block_size = std::min<std::size_t>(32, INT_MAX / (partition->n_dofs + 1));
         for (std::size_t first = 0; first < vectors.n_rows(); first += block_size)
           solve_block(vectors.view().rows(first, std::min(block_size, vectors.n_rows() - first)));
       }
@@ -172,48 +187,36 @@ namespace ersatz
         values.assign(rows.size(), 1.);
       }
 
-      void
-      list_owners()
-      {
-        const Communicator &ranks   = partition->communicator;
-        const int           n_owned = static_cast<int>(partition->owned.size());
-        counts.resize(ranks.size());
-        offsets.resize(ranks.size());
-        MPI_Allgather(&n_owned, 1, MPI_INT, counts.data(), 1, MPI_INT, ranks.get());
-        std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-        unknowns.resize(ranks.rank() == 0 ? partition->n_dofs : 0);
-        MPI_Gatherv(partition->owned.data(), n_owned, MPI_UINT32_T, unknowns.data(), counts.data(),
-                    offsets.data(), MPI_UINT32_T, 0, ranks.get());
-      }
-
+      /// Every array has a spare entry, since MUMPS refuses null pointers even for no unknowns.
       void
       solve_block(View vectors)
       {
-        const MPI_Comm ranks   = partition->communicator.get();
-        const int      n_owned = static_cast<int>(vectors.n_columns);
-        Matrix         whole(vectors.n_rows, unknowns.size());
-        Vector         by_rank(unknowns.size());
+        const std::size_t      n_pivots = mumps.local_result(n_local_pivots);
+        Matrix                 loads(vectors.n_rows, vectors.n_columns + 1);
+        Matrix                 solutions(vectors.n_rows, n_pivots + 1);
+        std::vector<MUMPS_INT> solution_rows(n_pivots + 1);
         for (std::size_t v = 0; v < vectors.n_rows; ++v)
-          {
-            MPI_Gatherv(vectors.rows(v, 1).data, n_owned, MPI_DOUBLE, by_rank.data(), counts.data(),
-                        offsets.data(), MPI_DOUBLE, 0, ranks);
-            for (std::size_t j = 0; j < unknowns.size(); ++j)
-              whole(v, unknowns[j]) = by_rank[j];
-          }
+          for (std::size_t i = 0; i < vectors.n_columns; ++i)
+            loads(v, i) = std::exchange(vectors(v, i), 0);
 
-        mumps.data.rhs  = whole.data();
-        mumps.data.nrhs = static_cast<MUMPS_INT>(vectors.n_rows);
-        mumps.data.lrhs = mumps.data.n;
+        mumps.data.nrhs     = static_cast<MUMPS_INT>(vectors.n_rows);
+        mumps.data.nloc_rhs = static_cast<MUMPS_INT>(vectors.n_columns);
+        mumps.data.lrhs_loc = static_cast<MUMPS_INT>(loads.n_columns());
+        mumps.data.irhs_loc = load_rows.data();
+        mumps.data.rhs_loc  = loads.data();
+        mumps.data.lsol_loc = static_cast<MUMPS_INT>(solutions.n_columns());
+        mumps.data.isol_loc = solution_rows.data();
+        mumps.data.sol_loc  = solutions.data();
         mumps.run(Mumps::solve);
         mumps.check();
 
-        for (std::size_t v = 0; v < vectors.n_rows; ++v)
-          {
-            for (std::size_t j = 0; j < unknowns.size(); ++j)
-              by_rank[j] = whole(v, unknowns[j]);
-            MPI_Scatterv(by_rank.data(), counts.data(), offsets.data(), MPI_DOUBLE,
-                         vectors.rows(v, 1).data, n_owned, MPI_DOUBLE, 0, ranks);
-          }
+        std::vector<std::uint32_t> unknowns(n_pivots);
+        for (std::size_t k = 0; k < n_pivots; ++k)
+          unknowns[k] = solution_rows[k] - 1;
+        if (partition->communicator.max(!to_owners || unknowns != solved_unknowns ? 1 : 0) > 0)
+          to_owners.emplace(*partition, unknowns);
+        solved_unknowns = std::move(unknowns);
+        to_owners->add_to_owners(solutions, vectors);
       }
 
       std::shared_ptr<const Partition> partition;
@@ -224,10 +227,11 @@ namespace ersatz
       std::vector<int>       sources;
       Vector                 values;
 
-      /// On rank 0, every rank's unknowns, one rank after another.
-      std::vector<std::uint32_t> unknowns;
-      std::vector<int>           counts;
-      std::vector<int>           offsets;
+      std::vector<MUMPS_INT> load_rows;
+
+      /// MUMPS leaves each unknown on the rank that eliminated it.
+      std::vector<std::uint32_t>  solved_unknowns;
+      std::optional<ColumnGather> to_owners;
 
       Mumps mumps;
     };
