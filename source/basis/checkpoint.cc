@@ -1,6 +1,6 @@
-#include "basis/probe.h"
 #include "basis/side_by_side.h"
 #include "basis/snapshots.h"
+#include "system/probe.h"
 
 #include <ersatz/basis/checkpoint.h>
 #include <ersatz/parameters/formula_program.h>

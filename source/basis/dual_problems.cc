@@ -3,6 +3,7 @@
 #include "basis/training_set.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 #include <ersatz/basis/greedy.h>
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/sampling.h>
@@ -28,9 +29,11 @@ namespace ersatz
     /// The primal solutions at the points of the dual searches.
     struct PrimalSamples
     {
-      Matrix                   points;
-      Matrix                   coefficients;
-      std::vector<Certificate> certificates;
+      Matrix points;
+      Matrix coefficients;
+
+      /// Coercivity over residual; zero where a dual can gain nothing.
+      Vector leeways;
 
       /// The bound that an output is to reach, as a share of its range.
       double accuracy;
@@ -59,9 +62,8 @@ namespace ersatz
       const Matrix norms = evaluate({dual_norm}, samples.points);
       Vector       targets(norms.n_rows());
       for (std::size_t i = 0; i < targets.size(); ++i)
-        if (const Certificate &primal = samples.certificates[i];
-            !is_settled(primal) && std::isfinite(primal.absolute_bound))
-          targets[i] = std::clamp(samples.accuracy * range * primal.coercivity / primal.residual,
+        if (samples.leeways[i] > 0)
+          targets[i] = std::clamp(samples.accuracy * range * samples.leeways[i],
                                   greatest_gain * norms(i, 0), least_gain * norms(i, 0));
       return targets;
     }
@@ -82,9 +84,14 @@ namespace ersatz
 
     /// The primal residual's terms, tested with each of @p dual_basis.
     Matrix
-    couple(AffineSystem &system, const Matrix &dual_basis, const Matrix &primal_basis)
+    couple(const ReductionContext &context,
+           const Reductor         &dual,
+           const Matrix           &primal_basis,
+           RecordKey               primal_key)
     {
-      const Communicator &ranks   = system.partition().communicator;
+      const AffineSystem &system     = context.system;
+      const Matrix       &dual_basis = dual.vectors();
+      const Communicator &ranks      = system.partition().communicator;
       const std::size_t   n_loads = system.loads().size(), n_terms = system.operators().size();
       Matrix              coupling(dual_basis.n_rows(), n_loads + n_terms * primal_basis.n_rows());
       const auto fill = [&](const Matrix &products, std::size_t first, std::size_t stride) {
@@ -95,7 +102,13 @@ namespace ersatz
       for (std::size_t j = 0; j < n_loads; ++j)
         fill(dot_products(dual_basis, as_row(system.loads()[j].vector), ranks), j, 1);
       for (std::size_t q = 0; q < n_terms; ++q)
-        fill(dot_products(system.operators()[q].matrix.apply(dual_basis), primal_basis, ranks),
+        fill(context.memory.recall_or(
+               key_of(primal_key, "coupling",
+                      {static_cast<double>(dual.key()), static_cast<double>(q)}),
+               [&] {
+                 return dot_products(system.operators()[q].matrix.apply(dual_basis), primal_basis,
+                                     ranks);
+               }),
              n_loads + q, n_terms);
       return coupling;
     }
@@ -104,18 +117,21 @@ namespace ersatz
     void
     search_dual_basis(const ReductionContext        &context,
                       Reductor                      &reductor,
+                      RecordKey                      key,
                       const std::vector<VectorTerm> &loads,
                       const PrimalSamples           &samples,
                       const Vector                  &targets,
                       std::size_t                    n_max_vectors,
                       const std::function<void()>   &on_step)
     {
-      TrainingSet training(
-        context.ranks.all, samples.points.n_columns(), [&](std::size_t i, const Certificate &dual) {
-          const bool can_gain = targets[i] > 0 && dual.residual > 0 && !is_settled(dual);
-          return can_gain ? dual.residual / targets[i] : 0;
-        });
+      TrainingSet training(context.memory, key, samples.points.n_columns(),
+                           [&](std::size_t i, const Certificate &dual) {
+                             const bool can_gain =
+                               targets[i] > 0 && dual.residual > 0 && !is_settled(dual);
+                             return can_gain ? dual.residual / targets[i] : 0;
+                           });
       training.add(samples.points);
+      training.recall_scores(reductor.basis_size());
       while (reductor.basis_size() < n_max_vectors)
         {
           const TrainingSet::Candidate worst = training.find_worst(reductor.model(), false);
@@ -127,6 +143,33 @@ namespace ersatz
         }
     }
 
+    /// The residual's factor, the terms and the coupling; or nothing, for an empty basis.
+    Step
+    finish_dual(const ReductionContext &context,
+                Reductor               &reductor,
+                const Matrix           &primal_basis,
+                RecordKey               primal_key)
+    {
+      if (reductor.basis_size() == 0)
+        return {};
+      ProjectedProblem problem = reductor.finish().primal;
+      Step             step{to_matrices(std::move(problem.residual))};
+      step.numbers.push_back(std::move(problem.terms));
+      step.numbers.push_back(couple(context, reductor, primal_basis, primal_key));
+      return step;
+    }
+
+    std::optional<DualProblem>
+    to_dual(const std::vector<VectorTerm> &loads, Step finished)
+    {
+      std::vector<Matrix> &parts = finished.numbers;
+      if (parts.empty())
+        return std::nullopt;
+      Matrix terms = std::move(parts[parts.size() - 2]), coupling = std::move(parts.back());
+      return DualProblem{{coefficients_of(loads), std::move(terms), to_factor(std::move(parts))},
+                         std::move(coupling)};
+    }
+
     bool
     wants_duals(const AffineSystem &system, std::size_t n_linear, const BasisOptions &options)
     {
@@ -136,15 +179,45 @@ namespace ersatz
         system.interpolation_error() <= 0.01 * options.tolerance.value_or(default_tolerance));
     }
 
-    PrimalSamples
-    sample_primal(const ReducedModel &primal, Matrix points, const BasisOptions &options)
+    /// The coefficients, and a row each of leeways and of bounds.
+    Step
+    solve_primal(const ReducedModel &primal, ConstView points)
     {
-      PrimalSamples samples{std::move(points), {}, {}, 0};
-      samples.coefficients = primal.solve(samples.points);
-      samples.certificates = primal.certify(samples.points);
+      const Matrix coefficients = primal.solve(points);
+      Vector       leeways, bounds;
+      for (const Certificate &c : primal.certify(points))
+        {
+          const bool can_gain = !is_settled(c) && std::isfinite(c.absolute_bound);
+          leeways.push_back(can_gain ? c.coercivity / c.residual : 0);
+          bounds.push_back(std::min(c.relative_bound, 1.0));
+        }
+      return {{coefficients, Matrix(as_row(leeways)), Matrix(as_row(bounds))}};
+    }
+
+    PrimalSamples
+    sample_primal(StepMemory         &memory,
+                  const ReducedModel &primal,
+                  RecordKey           key,
+                  Matrix              points,
+                  const BasisOptions &options)
+    {
+      constexpr std::size_t block_size = 256;
+      PrimalSamples         samples{
+        std::move(points), Matrix(0, primal.n_liftings() + primal.basis_size()), {}, 0};
       Vector bounds;
-      for (const Certificate &certificate : samples.certificates)
-        bounds.push_back(std::min(certificate.relative_bound, 1.0));
+      for (std::size_t first = 0; first < samples.points.n_rows(); first += block_size)
+        {
+          const std::size_t         count = std::min(block_size, samples.points.n_rows() - first);
+          const std::vector<Matrix> found =
+            memory
+              .recall_or(
+                key_of(key, "samples", {static_cast<double>(first)}),
+                [&] { return solve_primal(primal, samples.points.view().rows(first, count)); })
+              .numbers;
+          samples.coefficients.append_rows(found[0]);
+          samples.leeways.insert(samples.leeways.end(), found[1].row(0), found[1].row(1));
+          bounds.insert(bounds.end(), found[2].row(0), found[2].row(1));
+        }
       samples.accuracy =
         std::max(options.tolerance.value_or(default_tolerance), finite_quantile(bounds, 0.5)) / 2;
       return samples;
@@ -154,6 +227,7 @@ namespace ersatz
   std::vector<std::optional<DualProblem>>
   find_dual_problems(const ReductionContext &context,
                      const ReducedModel     &primal,
+                     RecordKey               primal_key,
                      const Matrix           &basis,
                      const ReductionOptions &options)
   {
@@ -170,26 +244,30 @@ namespace ersatz
     const std::size_t n_max_vectors = std::min<std::size_t>(
       options.basis.n_max_vectors.value_or(default_max_size), 2 * primal.basis_size() + 20);
     const PrimalSamples samples = sample_primal(
-      primal,
+      context.memory, primal, primal_key,
       sobol_points(system.space(), 256 + 2 * n_max_vectors, derive_seed(options.seed, "duals")),
       options.basis);
     for (std::size_t done = 0; done < linear.size(); ++done)
       {
-        const std::size_t i = linear[done];
-        const double      range =
-          output_range(system.project_output(i, basis, {}).quantities[0], samples);
-        const auto loads = functional_vectors(outputs[i], basis.n_columns());
-        Reductor   reductor(context, loads, {});
-        search_dual_basis(
-          context, reductor, loads, samples,
-          residual_targets(primal.operators().outputs[i].dual_norm, range, samples), n_max_vectors,
-          [&] {
-            report(options.progress,
-                   {"Dual bases", static_cast<double>(done) / static_cast<double>(linear.size()),
-                    fmt::format("{}: N = {}", outputs[i].name, reductor.basis_size())});
-          });
-        if (reductor.basis_size() > 0)
-          duals[i] = {reductor.finish().primal, couple(system, reductor.vectors(), basis)};
+        const std::size_t i     = linear[done];
+        const Vector      index = {static_cast<double>(i)};
+        const RecordKey   key   = key_of(primal_key, "dual", index);
+        const auto        loads = functional_vectors(outputs[i], basis.n_columns());
+        duals[i]                = to_dual(loads, context.memory.recall_or(key, [&] {
+          const double range =
+            output_range(system.project_output(i, basis, {}).quantities[0], samples);
+          Reductor reductor(context, loads, {},
+                                           {context.memory, context.memory.key("dual", index), {}, n_max_vectors});
+          search_dual_basis(
+                           context, reductor, key, loads, samples,
+                           residual_targets(primal.operators().outputs[i].dual_norm, range, samples),
+                           n_max_vectors, [&] {
+              report(options.progress,
+                                    {"Dual bases", static_cast<double>(done) / static_cast<double>(linear.size()),
+                      fmt::format("{}: N = {}", outputs[i].name, reductor.basis_size())});
+            });
+          return finish_dual(context, reductor, basis, primal_key);
+        }));
       }
     report(options.progress, {"Dual bases", 1, fmt::format("{} outputs", linear.size())});
     return duals;

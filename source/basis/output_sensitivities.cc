@@ -2,6 +2,8 @@
 
 #include "system/solver_backend.h"
 
+#include <ersatz/base/slices.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -28,8 +30,12 @@ namespace ersatz
           Matrix block(std::min(block_size, terms.size() - first), system.fixed().size());
           for (std::size_t i = 0; i < block.n_rows(); ++i)
             expand(*terms[first + i], block.row(i));
-          for (const double square : row_dot_products(system.riesz_representers(block), block,
-                                                      system.partition().communicator))
+          const Matrix squares = context.memory.recall_or(
+            context.memory.key("dual norms", {static_cast<double>(first)}), [&] {
+              return Matrix(as_row(row_dot_products(system.riesz_representers(block), block,
+                                                    system.partition().communicator)));
+            });
+          for (const double square : row_of(squares, 0))
             norms.push_back(std::sqrt(std::abs(square)) * (1 + context.roundoff.relative_error()));
         }
       return norms;

@@ -22,9 +22,11 @@ namespace ersatz
                      const Matrix           &basis);
 
   /// The dual problems of the outputs of @p primal, where @p options want one and it would help.
+  /// @p primal_key is that of its Reductor.
   [[nodiscard]] std::vector<std::optional<DualProblem>>
   find_dual_problems(const ReductionContext &context,
                      const ReducedModel     &primal,
+                     RecordKey               primal_key,
                      const Matrix           &basis,
                      const ReductionOptions &options);
 } // namespace ersatz

@@ -1,8 +1,6 @@
 #include "basis/assembly.h"
 #include "basis/pod.h"
 #include "basis/request.h"
-#include "basis/resumable_greedy.h"
-#include "basis/solve_memory.h"
 
 #include <ersatz/basis/checkpoint.h>
 #include <ersatz/basis/network_training.h>
@@ -38,12 +36,12 @@ namespace ersatz
       }
 
       [[nodiscard]] Reduction
-      run(GreedyStart start)
+      run(const GreedyStart &start)
       {
         std::optional<Reduction> result = recall_untrained();
         if (!result)
           {
-            result = uses_greedy() ? by_greedy(std::move(start)) : by_pod();
+            result = uses_greedy() ? by_greedy(start) : by_pod();
             if (options.checkpoint && options.network.train)
               result->save(options.checkpoint->file(Checkpoint::Part::model));
           }
@@ -124,9 +122,9 @@ namespace ersatz
       }
 
       [[nodiscard]] Reduction
-      by_greedy(GreedyStart start)
+      by_greedy(const GreedyStart &start)
       {
-        ReducedBasis basis         = resumable_greedy(*system, options, std::move(start));
+        ReducedBasis basis         = greedy(*system, options, start);
         record.histories["greedy"] = basis.history;
         clock.lap("greedy", record);
         Snapshots snapshots;
@@ -164,9 +162,8 @@ namespace ersatz
       [[nodiscard]] ReducedBasis
       certified_pod_basis(const Pod &pod) const
       {
-        const SolveMemory memory(*system, options);
-        const double      tolerance = tolerance_for(*system, options.basis);
-        std::size_t       n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
+        const double tolerance = tolerance_for(*system, options.basis);
+        std::size_t  n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
         while (true)
           {
             ReducedBasis basis      = project_system(*system, with_liftings(pod, n_modes), options);
@@ -285,6 +282,6 @@ namespace ersatz
         start.history.resize_rows(std::min(start.history.n_rows(), start.vectors.n_rows()));
       }
     earlier.basis = {};
-    return Builder(high_fidelity, options).run(std::move(start));
+    return Builder(high_fidelity, options).run(start);
   }
 } // namespace ersatz

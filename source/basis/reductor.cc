@@ -12,6 +12,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace ersatz
 {
@@ -69,7 +70,8 @@ namespace ersatz
 
   Reductor::Reductor(const ReductionContext        &shared,
                      const std::vector<VectorTerm> &load_terms,
-                     const std::vector<VectorTerm> &liftings)
+                     const std::vector<VectorTerm> &liftings,
+                     KeptBasis                      first)
     : context(shared)
     , system(shared.system)
     , ranks(system.partition().communicator)
@@ -78,12 +80,14 @@ namespace ersatz
     , loads(vectors_of(load_terms, system.fixed().size()))
     , basis(0, loads.n_columns())
     , representers(system)
-    , coercivity(system.coercivity().lower)
     , term_scales(find_term_scales(system, shared.samples))
     , constant_images(0, loads.n_columns())
     , absolute_norms(0, n_terms + 1)
     , softest(shared.roundoff.softest_mode)
     , operators(std::make_shared<ReducedOperators>())
+    , kept(std::move(first))
+    , lineage(shared.memory.key("reductor", {static_cast<double>(kept.stamp(0))}))
+    , saver(shared.memory.on_save([this] { save_projections(); }))
   {
     operators->operator_coefficients    = coefficients_of(system.operators());
     operators->lifting_coefficients     = coefficients_of(liftings);
@@ -94,21 +98,19 @@ namespace ersatz
     if (system.ignores_constants())
       prepare_constants();
 
-    const std::size_t n_loads = loads.n_rows();
-    if (n_loads > 0)
-      add_columns(representers.add(loads, Vector(n_loads, context.negligible), Vector(n_loads)));
-
-    append(vectors_of(liftings, basis.n_columns()));
+    append(recall_liftings(vectors_of(liftings, basis.n_columns())));
     const Vector energies = row_dot_products(basis, system.inner_product().apply(basis), ranks);
     for (std::size_t l = 0; l < n_liftings; ++l)
       operators->lifting_sizes.push_back(
         std::max(std::sqrt(std::abs(energies[l])),
                  absolute_norms(l, n_terms) / std::max(softest.back(), 1.0)));
-    for_each_group(0, [&](std::size_t first, std::size_t count) {
-      const Matrix images = apply_operators(first, count);
-      project(first, images);
-      represent(first, images, Vector(count, 1));
-    });
+    if (const Matrix vectors = std::exchange(kept.first_vectors, {}); vectors.n_rows() > 0)
+      append(vectors);
+
+    if (const std::optional<Step> earlier = context.memory.read(key_of(lineage, "weakening")))
+      weakening = earlier->numbers[0](0, 0);
+    recall_projections();
+    catch_up();
   }
 
   void
@@ -196,12 +198,9 @@ namespace ersatz
   {
     const std::size_t end      = first + images.n_rows / n_terms;
     const Matrix      products = test_with(basis.view().rows(0, end), images, ranks);
-    const View        terms = operators->primal.terms.view().columns(loads.n_rows(), end * n_terms);
-    for (std::size_t n = first; n < end; ++n)
-      for (std::size_t m = 0; m <= n; ++m)
-        for (std::size_t q = 0; q < n_terms; ++q)
-          terms(m, n * n_terms + q) = terms(n, m * n_terms + q) =
-            products((n - first) * n_terms + q, m);
+    set_terms(end, [&](std::size_t n, std::size_t m, std::size_t q) {
+      return products((n - first) * n_terms + q, m);
+    });
   }
 
   void
@@ -214,9 +213,10 @@ namespace ersatz
           relative_losses.push_back(std::min(1e-4, context.negligible / shares[i]));
           absolute_losses.push_back(
             std::max(epsilon / 16 * softest[q] * absolute_norms(first + i, q),
-                     first < n_liftings ? 0 : relative_losses.back() * term_scales[q]));
+                     first + i < n_liftings ? 0 : relative_losses.back() * term_scales[q]));
         }
     add_columns(representers.add(images, relative_losses, absolute_losses));
+    context.memory.pause();
   }
 
   void
@@ -234,31 +234,45 @@ namespace ersatz
   }
 
   void
-  Reductor::add_vectors(ConstView new_vectors)
+  Reductor::catch_up()
   {
-    if (new_vectors.n_rows == 0)
-      return;
-    const std::size_t begin = basis.n_rows();
-    append(new_vectors);
-    for_each_group(begin, [&](std::size_t first, std::size_t count) {
+    const std::size_t n_loads = loads.n_rows();
+    if (column_norms.size() < n_loads)
+      add_columns(representers.add(loads, Vector(n_loads, context.negligible), Vector(n_loads)));
+    context.memory.pause();
+    for_each_group(n_projected, [&](std::size_t first, std::size_t count) {
       project(first, apply_operators(first, count));
+      context.memory.pause();
     });
 
-    Vector       shares(basis.n_rows());
+    const std::size_t n_represented = (column_norms.size() - n_loads) / n_terms;
+    if (n_represented == basis.n_rows())
+      return;
+    const Vector shares = usual_shares();
+    for_each_group(n_represented, [&](std::size_t first, std::size_t count) {
+      represent(first, apply_operators(first, count),
+                Vector(&shares[first], &shares[first] + count));
+    });
+  }
+
+  Vector
+  Reductor::usual_shares() const
+  {
+    Vector shares(n_liftings, 1);
+    shares.resize(basis.n_rows());
+    if (basis_size() == 0)
+      return shares;
     const Matrix solutions = ReducedModel(operators).solve(context.samples);
     for (std::size_t i = 0; i < solutions.n_rows(); ++i)
       {
         const double *c = solutions.row(i) + n_liftings, *end = solutions.row(i + 1);
         const double  norm = std::sqrt(std::inner_product(c, end, c, 0.0));
         if (norm > 0)
-          for (std::size_t m = begin; m < shares.size(); ++m)
+          for (std::size_t m = n_liftings; m < shares.size(); ++m)
             shares[m] = std::max(shares[m], std::abs(solutions(i, m)) / norm);
       }
     ranks.max(shares.data(), shares.size());
-    for_each_group(begin, [&](std::size_t first, std::size_t count) {
-      represent(first, apply_operators(first, count),
-                Vector(&shares[first], &shares[first] + count));
-    });
+    return shares;
   }
 
   bool
@@ -308,6 +322,7 @@ namespace ersatz
       return false;
 
     std::for_each(vector.begin(), vector.end(), [&](double &x) { x /= norm; });
+    kept.append(as_row(vector));
     append(as_row(vector));
     const Matrix images = apply_operators(basis.n_rows() - 1, 1);
     project(basis.n_rows() - 1, images);
@@ -319,7 +334,14 @@ namespace ersatz
   Reductor::weaken_coercivity(double factor)
   {
     current_model.reset();
-    coercivity = coercivity / factor;
+    weakening *= factor;
+    context.memory.write(key_of(lineage, "weakening"), {ConstView{&weakening, 1, 1}});
+  }
+
+  Formula
+  Reductor::coercivity() const
+  {
+    return weakening == 1 ? system.coercivity().lower : system.coercivity().lower / weakening;
   }
 
   void
@@ -352,22 +374,24 @@ namespace ersatz
     factor.tails.push_back(0);
 
     operators->coercivity =
-      Formula::apply(Operation::choose, {Formula::apply(Operation::less, {0, coercivity}),
-                                         coercivity, 1e-3 * operators->continuity});
+      Formula::apply(Operation::choose, {Formula::apply(Operation::less, {0, coercivity()}),
+                                         coercivity(), 1e-3 * operators->continuity});
     return current_model.emplace(operators);
   }
 
   ReducedOperators
   Reductor::finish()
   {
-    const ResidualFactor factor =
-      compress_residual(model(), context.samples,
-                        {column_norms, column_losses,
-                         representers.coordinates(basis.view().rows(n_liftings, basis_size()))});
+    Step             factor = context.memory.recall_or(key_of(key(), "residual"), [&] {
+      return Step{to_matrices(compress_residual(
+                    model(), context.samples,
+                    {column_norms, column_losses,
+         representers.coordinates(basis.view().rows(n_liftings, basis_size()))}))};
+    });
     ReducedOperators result = *operators;
-    result.coercivity       = coercivity;
+    result.coercivity       = coercivity();
     result.primal.terms     = with_columns(result.primal.terms, column_norms.size());
-    result.primal.residual  = factor;
+    result.primal.residual  = to_factor(std::move(factor.numbers));
     return result;
   }
 } // namespace ersatz

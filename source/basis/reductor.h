@@ -1,5 +1,6 @@
 #pragma once
 
+#include "basis/kept_basis.h"
 #include "basis/representer_space.h"
 #include "basis/roundoff.h"
 
@@ -21,6 +22,10 @@ namespace ersatz
 
     /// Points at which to see how large the coefficients usually are.
     Matrix samples;
+
+    /// Where the work is kept, and a key in it for the system and all options.
+    StepMemory &memory;
+    RecordKey   request;
   };
 
   /// Projects the system's operator and some loads on a growing basis. All functions that compute
@@ -28,14 +33,13 @@ namespace ersatz
   class Reductor
   {
   public:
+    /// Starts with the @p first vectors, which are X-orthonormal and zero where fixed, and with
+    /// what an earlier run has computed of them.
     Reductor(const ReductionContext        &shared,
              const std::vector<VectorTerm> &load_terms,
-             const std::vector<VectorTerm> &liftings);
-
-    /// Appends X-orthonormal @p new_vectors, which are zero where fixed and orthogonal to the
-    /// basis.
-    void
-    add_vectors(ConstView new_vectors);
+             const std::vector<VectorTerm> &liftings,
+             KeptBasis                      first);
+    Reductor(const Reductor &) = delete;
 
     /// Appends what is new in the @p solution at @p point. Returns false if that is only noise.
     bool
@@ -65,7 +69,19 @@ namespace ersatz
     [[nodiscard]] const Matrix &
     vectors() const;
 
+    /// For what depends on the present basis and on the options.
+    [[nodiscard]] RecordKey
+    key() const;
+
   private:
+    /// Projects and represents the vectors for which that is not yet done.
+    void
+    catch_up();
+
+    /// For each vector, the largest share that the solution has of it at the samples.
+    [[nodiscard]] Vector
+    usual_shares() const;
+
     /// A_q times each of the vectors from @p first on, in the order of the products.
     [[nodiscard]] Matrix
     apply_operators(std::size_t first, std::size_t count) const;
@@ -82,6 +98,19 @@ namespace ersatz
     /// Fills in the terms of the vectors from @p first on, whose @p images are given.
     void
     project(std::size_t first, ConstView images);
+
+    /// Fills in the terms of the next vectors, up to @p end, with @p term(n, m, q) for m <= n.
+    template <typename Term>
+    void
+    set_terms(std::size_t end, const Term &term)
+    {
+      const View terms = operators->primal.terms.view().columns(loads.n_rows(), end * n_terms);
+      for (std::size_t n = n_projected; n < end; ++n)
+        for (std::size_t m = 0; m <= n; ++m)
+          for (std::size_t q = 0; q < n_terms; ++q)
+            terms(m, n * n_terms + q) = terms(n, m * n_terms + q) = term(n, m, q);
+      n_projected = end;
+    }
 
     /// Extends the residual's factor by the vectors from @p first on, of which the solution usually
     /// holds the given @p shares.
@@ -100,6 +129,25 @@ namespace ersatz
     void
     update_rounding();
 
+    [[nodiscard]] Formula
+    coercivity() const;
+
+    [[nodiscard]] Matrix
+    recall_liftings(Matrix liftings);
+
+    /// Keeps what has been computed since the last time.
+    void
+    save_projections();
+
+    void
+    recall_projections();
+
+    void
+    mark_saved(RecordKey stamp);
+
+    [[nodiscard]] double
+    stamp_of_rows(std::size_t n_rows) const;
+
     const ReductionContext &context;
     AffineSystem           &system;
     const Communicator     &ranks;
@@ -108,7 +156,6 @@ namespace ersatz
     Matrix                  loads;
     Matrix                  basis;
     RepresenterSpace        representers;
-    Formula                 coercivity;
 
     /// For each term, the norm of a representer that counts fully in the bound.
     Vector term_scales;
@@ -126,5 +173,27 @@ namespace ersatz
 
     std::shared_ptr<ReducedOperators> operators;
     std::optional<ReducedModel>       current_model;
+
+    /// The vectors whose terms are filled in.
+    std::size_t n_projected = 0;
+
+    /// The factor by which the coercivity bound is divided.
+    double weakening = 1;
+
+    KeptBasis kept;
+
+    /// Stands for the system, the basis's name and the liftings.
+    RecordKey lineage;
+
+    /// The key of the next save, and the sizes at the last.
+    struct
+    {
+      RecordKey   next           = 0;
+      std::size_t n_projected    = 0;
+      std::size_t n_columns      = 0;
+      std::size_t n_representers = 0;
+    } saved;
+
+    StepMemory::Saver saver;
   };
 } // namespace ersatz

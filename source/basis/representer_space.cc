@@ -100,6 +100,18 @@ namespace ersatz
     return basis.n_rows();
   }
 
+  ConstView
+  RepresenterSpace::vectors() const
+  {
+    return basis;
+  }
+
+  void
+  RepresenterSpace::append(ConstView earlier_vectors)
+  {
+    basis.append_rows(earlier_vectors);
+  }
+
   Matrix
   RepresenterSpace::coordinates(ConstView vectors) const
   {

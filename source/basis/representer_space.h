@@ -36,6 +36,13 @@ namespace ersatz
     [[nodiscard]] std::size_t
     size() const;
 
+    [[nodiscard]] ConstView
+    vectors() const;
+
+    /// Takes back the next @p earlier_vectors of a space that had the same ones so far.
+    void
+    append(ConstView earlier_vectors);
+
   private:
     AffineSystem &system;
     Matrix        basis;

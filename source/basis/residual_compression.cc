@@ -1,6 +1,7 @@
 #include "basis/residual_compression.h"
 
 #include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 
 #include <algorithm>
@@ -86,6 +87,25 @@ namespace ersatz
       return finite_quantile(tails, 0.05);
     }
   } // namespace
+
+  std::vector<Matrix>
+  to_matrices(ResidualFactor factor)
+  {
+    std::vector<Matrix> matrices = {{},
+                                    Matrix(as_row(factor.weights)),
+                                    Matrix(as_row(factor.tails)),
+                                    Matrix(1, 1, factor.truncation),
+                                    Matrix(as_row(factor.rounding))};
+    matrices[0]                  = std::move(factor.rows);
+    return matrices;
+  }
+
+  ResidualFactor
+  to_factor(std::vector<Matrix> matrices)
+  {
+    return {std::move(matrices[0]), row_of(matrices[1], 0), row_of(matrices[2], 0),
+            matrices[3](0, 0), row_of(matrices[4], 0)};
+  }
 
   double
   finite_quantile(Vector values, double share)

@@ -23,6 +23,12 @@ namespace ersatz
   [[nodiscard]] ResidualFactor
   compress_residual(const ReducedModel &model, ConstView samples, const RepresenterFacts &facts);
 
+  /// A factor as the numbers of a Step, and back from the first five.
+  [[nodiscard]] std::vector<Matrix>
+  to_matrices(ResidualFactor factor);
+  [[nodiscard]] ResidualFactor
+  to_factor(std::vector<Matrix> matrices);
+
   /// The value below which the @p share of the finite @p values lies; zero if there is none.
   [[nodiscard]] double
   finite_quantile(Vector values, double share);

@@ -1,11 +1,22 @@
 #pragma once
 
+#include "basis/step_memory.h"
+
 #include <ersatz/basis/greedy.h>
 
 namespace ersatz
 {
-  /// greedy() from @p start or, if it has no vectors, from those in `options.checkpoint`, where
-  /// every vector is then kept. `options.ranks` is set.
+  /// greedy() and project_system() with a @p memory of the caller's, which sets how often they
+  /// save.
   [[nodiscard]] ReducedBasis
-  resumable_greedy(AffineSystem &system, const ReductionOptions &options, GreedyStart start);
+  greedy(AffineSystem           &system,
+         const ReductionOptions &options,
+         const GreedyStart      &start,
+         StepMemory             &memory);
+
+  [[nodiscard]] ReducedBasis
+  project_system(AffineSystem           &system,
+                 ConstView               basis,
+                 const ReductionOptions &options,
+                 StepMemory             &memory);
 } // namespace ersatz

@@ -6,7 +6,7 @@
 
 namespace ersatz
 {
-  Roundoff::Roundoff(AffineSystem &system, const Communicator &all_ranks)
+  Roundoff::Roundoff(AffineSystem &system, StepMemory &memory)
     : row_sums(0, system.fixed().size())
     , ranks(system.partition().communicator)
   {
@@ -16,11 +16,24 @@ namespace ersatz
       row_sums.append_rows(term.matrix.apply_absolute(mode));
     row_sums.append_rows(product.apply_absolute(mode));
 
+    // Other ranks have another solver, which must be measured anew.
+    const RecordKey solver =
+      memory.key("roundoff", {static_cast<double>(system.solver_options().kind),
+                              static_cast<double>(ranks.size())});
+    const auto solve = [&](int step) {
+      return memory
+        .recall_or(key_of(solver, "solve", {1. * step}),
+                   [&] {
+                     return Step{{}, system.riesz_representers(load)};
+                   })
+        .vectors;
+    };
+
     const double *weights = row_sums.row(row_sums.n_rows() - 1);
     for (int step = 0; step < 2; ++step)
       {
         std::transform(weights, weights + mode.size(), mode.data(), load.data(), std::multiplies());
-        mode = system.riesz_representers(load);
+        mode = solve(step);
       }
     const double energy = dot_products(mode, load, ranks)(0, 0);
     softest_mode.resize(row_sums.n_rows());
@@ -30,11 +43,15 @@ namespace ersatz
         for (std::size_t q = 0; q < softest_mode.size(); ++q)
           softest_mode[q] = norms(0, q) / std::sqrt(energy);
         product.add_precise_product(mode, -1, load);
-        solver_error = std::sqrt(
-          std::abs(dot_products(system.riesz_representers(load), load, ranks)(0, 0)) / energy);
+        solver_error = std::sqrt(std::abs(dot_products(solve(2), load, ranks)(0, 0)) / energy);
       }
-    all_ranks.max(softest_mode.data(), softest_mode.size());
-    solver_error = all_ranks.max(solver_error);
+    memory.ranks.all.max(softest_mode.data(), softest_mode.size());
+    solver_error = memory.ranks.all.max(solver_error);
+
+    // The solutions of earlier runs stay in the model.
+    if (const std::optional<Step> earlier = memory.read(memory.key("solver error")))
+      solver_error = std::max(solver_error, earlier->numbers[0](0, 0));
+    memory.write(memory.key("solver error"), {ConstView{&solver_error, 1, 1}});
   }
 
   Matrix

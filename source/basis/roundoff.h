@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ersatz/system/affine_system.h>
+#include "basis/step_memory.h"
 
 namespace ersatz
 {
@@ -14,8 +14,8 @@ namespace ersatz
   class Roundoff
   {
   public:
-    /// Costs three Riesz solves. Collective over @p all_ranks, which get the same figures.
-    Roundoff(AffineSystem &system, const Communicator &all_ranks);
+    /// Costs three Riesz solves. Collective over all ranks, which get the same figures.
+    Roundoff(AffineSystem &system, StepMemory &memory);
 
     /// A row for each of @p vectors: its rho for each operator term, and last for X. Collective.
     [[nodiscard]] Matrix
@@ -24,7 +24,7 @@ namespace ersatz
     /// absolute_norms() of the unit vector for which that of X is about the largest.
     Vector softest_mode;
 
-    /// The relative error of a Riesz solve, as measured.
+    /// The relative error of a Riesz solve, as measured: the largest of all runs of the build.
     double solver_error = 0;
 
     /// A generous value for the relative error of any solution or inner product.

@@ -1,26 +1,23 @@
 #pragma once
 
 #include "basis/journal.h"
-
-#include <ersatz/basis/reduce.h>
-#include <ersatz/system/affine_system.h>
+#include "basis/step_memory.h"
 
 namespace ersatz
 {
   /**
-   * While it lives, a system's dear linear solves are kept in the checkpoint, and those that an
-   * earlier run kept are not done again. A kept solution is used only if its residual for the
-   * present matrix and load is as small as when it was computed, so nothing depends on the order of
-   * the solves or on the number of ranks.
+   * While it lives, the linear solves within a long step are kept in the checkpoint until the step
+   * itself is, and those that an earlier run kept are not done again. A kept solution is used only
+   * if its residual for the present matrix and load is as small as when it was computed, so nothing
+   * depends on the order of the solves or on the number of ranks.
    */
   class SolveMemory
   {
   public:
     /// Does nothing without `options.checkpoint`. Collective over `options.ranks`.
-    /// @p min_seconds is the time from which a call of the solver is worth keeping.
     SolveMemory(AffineSystem           &affine_system,
                 const ReductionOptions &options,
-                double                  min_seconds = 0.1);
+                const StepMemory       &step_memory);
     SolveMemory(const SolveMemory &) = delete;
     ~SolveMemory();
 
@@ -29,6 +26,16 @@ namespace ersatz
     filter(const SparseMatrix                     &matrix,
            ConstView                               loads,
            const std::function<Matrix(ConstView)> &solve);
+
+    /// As many loads as the solver takes in one go.
+    [[nodiscard]] std::size_t
+    block_size() const;
+
+    /// Solves, and keeps the solutions if the step has been long.
+    [[nodiscard]] Matrix
+    solve_block(const SparseMatrix                     &matrix,
+                ConstView                               loads,
+                const std::function<Matrix(ConstView)> &solve);
 
     /// For each row of @p loads, numbers by which its system is found again.
     [[nodiscard]] Matrix
@@ -44,13 +51,17 @@ namespace ersatz
     void
     keep(const SparseMatrix &matrix, ConstView loads, ConstView solutions);
 
-    AffineSystem          &system;
-    double                 seconds_worth_keeping;
-    bool                   is_writer = false;
-    std::optional<Journal> journal;
+    AffineSystem             &system;
+    const StepMemory         &steps;
+    AffineSystem::SolveFilter outer_filter;
+    bool                      is_writer = false;
+    std::optional<Journal>    journal;
 
     /// The numbers of the earlier runs' records: a signature and then the residual.
     std::vector<Vector> earlier;
     std::size_t         n_records = 0;
+
+    /// StepMemory::n_saves() when this run's records were written.
+    std::size_t n_saves = 0;
   };
 } // namespace ersatz

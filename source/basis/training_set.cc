@@ -5,16 +5,35 @@
 
 namespace ersatz
 {
+  namespace
+  {
+    /// The rows of the saved scores, which have a column per point.
+    enum SavedRow
+    {
+      is_in_set,
+      last_score,
+      /// One more than the basis size at which it was scored, and 0 if it never was.
+      age,
+      n_saved_rows
+    };
+  } // namespace
+
   bool
   is_settled(const Certificate &certificate)
   {
     return certificate.residual <= 2 * certificate.rounding;
   }
 
-  TrainingSet::TrainingSet(Communicator all_ranks, std::size_t n_parameters, Score score_function)
-    : ranks(std::move(all_ranks))
+  TrainingSet::TrainingSet(StepMemory &step_memory,
+                           RecordKey   name,
+                           std::size_t n_parameters,
+                           Score       score_function)
+    : memory(step_memory)
+    , key(key_of(name, "scores"))
+    , ranks(memory.ranks.all)
     , score(std::move(score_function))
     , points(0, n_parameters)
+    , saver(memory.on_save([this] { save_scores(); }))
   {}
 
   void
@@ -24,6 +43,37 @@ namespace ersatz
       if (index % ranks.size() == ranks.rank())
         own.push_back({index, std::numeric_limits<double>::infinity(), std::nullopt});
     points.append_rows(new_points);
+  }
+
+  void
+  TrainingSet::save_scores()
+  {
+    Matrix saved(n_saved_rows, size());
+    for (const Entry &entry : own)
+      {
+        saved(is_in_set, entry.index)  = 1;
+        saved(last_score, entry.index) = entry.score;
+        saved(age, entry.index) = entry.scored_at ? static_cast<double>(*entry.scored_at + 1) : 0;
+      }
+    ranks.sum(saved.data(), saved.size());
+    memory.write(key, {saved});
+  }
+
+  void
+  TrainingSet::recall_scores(std::size_t basis_size)
+  {
+    const std::optional<Step> earlier = memory.read(key);
+    if (!earlier)
+      return;
+    const Matrix &saved = earlier->numbers[0];
+    for (Entry &entry : own)
+      if (entry.index < saved.n_columns())
+        if (const auto n = static_cast<std::size_t>(saved(age, entry.index));
+            n > 0 && n <= basis_size + 1)
+          entry = {entry.index, saved(last_score, entry.index), n - 1};
+    for (std::size_t index = 0; index < saved.n_columns(); ++index)
+      if (saved(is_in_set, index) == 0)
+        retire(index);
   }
 
   std::size_t
@@ -57,14 +107,20 @@ namespace ersatz
 
     Entry                worst{size(), -1, std::nullopt};
     std::vector<Entry *> stale;
-    for (auto next = own.begin(); next != own.end() && (!lazy || is_worse(*next, worst));)
+    auto                 next = own.begin();
+    const auto has_more = [&] { return next != own.end() && (!lazy || is_worse(*next, worst)); };
+    while (ranks.max(has_more() ? 1 : 0) > 0)
       {
-        const auto first = next;
-        for (stale.clear(); next != own.end() && stale.size() < 32; ++next)
-          if (next->scored_at != model.basis_size())
-            stale.push_back(&*next);
-        rescore(model, stale);
-        worst = std::min(worst, *std::min_element(first, next, is_worse), is_worse);
+        for (unsigned int block = 0; block < 4 && has_more(); ++block)
+          {
+            const auto first = next;
+            for (stale.clear(); next != own.end() && stale.size() < 32; ++next)
+              if (next->scored_at != model.basis_size())
+                stale.push_back(&*next);
+            rescore(model, stale);
+            worst = std::min(worst, *std::min_element(first, next, is_worse), is_worse);
+          }
+        memory.pause();
       }
 
     const double highest = ranks.max(worst.score);

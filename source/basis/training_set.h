@@ -1,7 +1,8 @@
 #pragma once
 
+#include "basis/step_memory.h"
+
 #include <ersatz/reduced/reduced_model.h>
-#include <ersatz/system/communicator.h>
 
 namespace ersatz
 {
@@ -17,10 +18,20 @@ namespace ersatz
     /// How badly the point of this number needs a new vector.
     using Score = std::function<double(std::size_t, const Certificate &)>;
 
-    TrainingSet(Communicator all_ranks, std::size_t n_parameters, Score score_function);
+    /// The scores are saved in @p step_memory, under a @p name that stands for the points and the
+    /// function.
+    TrainingSet(StepMemory &step_memory,
+                RecordKey   name,
+                std::size_t n_parameters,
+                Score       score_function);
+    TrainingSet(const TrainingSet &) = delete;
 
     void
     add(ConstView new_points);
+
+    /// Takes up the scores that an earlier run gave the points with up to @p basis_size vectors.
+    void
+    recall_scores(std::size_t basis_size);
 
     struct Candidate
     {
@@ -60,9 +71,15 @@ namespace ersatz
     void
     rescore(const ReducedModel &model, const std::vector<Entry *> &stale);
 
+    void
+    save_scores();
+
+    StepMemory        &memory;
+    RecordKey          key;
     Communicator       ranks;
     Score              score;
     Matrix             points;
     std::vector<Entry> own;
+    StepMemory::Saver  saver;
   };
 } // namespace ersatz

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace ersatz
 {
@@ -169,10 +170,10 @@ namespace ersatz
     return state->filter ? state->filter(inner_product(), functionals, solve) : solve(functionals);
   }
 
-  void
+  AffineSystem::SolveFilter
   AffineSystem::set_solve_filter(SolveFilter filter)
   {
-    state->filter = std::move(filter);
+    return std::exchange(state->filter, std::move(filter));
   }
 
   std::string
@@ -214,10 +215,13 @@ namespace ersatz
   }
 
   const Coercivity &
-  AffineSystem::coercivity()
+  AffineSystem::coercivity(const ResultFilter &filter)
   {
     if (!state->coercivity)
-      state->coercivity = find_coercivity(*this);
+      state->coercivity = find_coercivity(*this, filter);
+    else if (state->wants_proof && !state->coercivity->proved)
+      state->coercivity = try_successive_constraints(*this, filter).value_or(*state->coercivity);
+    state->wants_proof = false;
     return *state->coercivity;
   }
 

@@ -23,6 +23,7 @@ namespace ersatz
     bool                    ignores_constants    = false;
     double                  interpolation_error  = 0;
     bool                    has_added_compliance = false;
+    bool                    wants_proof          = false;
 
     /// Where the terms come from a deal.II program; and a coefficient of a condensed matrix.
     std::optional<DofMap>      dof_map;

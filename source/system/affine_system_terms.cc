@@ -149,6 +149,12 @@ namespace ersatz
   }
 
   void
+  AffineSystem::try_to_prove_coercivity()
+  {
+    state->wants_proof = true;
+  }
+
+  void
   AffineSystem::ignore_constants()
   {
     state->ignores_constants = true;

@@ -84,7 +84,7 @@ namespace ersatz
       name() const override
       {
         if (!direct)
-          return "CG with ML";
+          return multigrid_name;
         return uses_cholmod() ? "CHOLMOD" : "MUMPS";
       }
 

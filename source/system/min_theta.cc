@@ -54,7 +54,7 @@ namespace ersatz
   } // namespace
 
   Coercivity
-  find_coercivity(AffineSystem &system)
+  find_coercivity(AffineSystem &system, const AffineSystem::ResultFilter &filter)
   {
     for (const OperatorTerm &term : system.operators())
       check_symmetry(term.matrix,
@@ -63,7 +63,7 @@ namespace ersatz
     if (is_all_fixed(system))
       return {1, 1};
 
-    Spectra spectra(system, {});
+    Spectra spectra(system, {}, filter);
     if (const std::optional<Coercivity> found = min_theta(system, spectra))
       return *found;
     return successive_constraints(system, spectra, {});

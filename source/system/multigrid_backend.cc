@@ -16,9 +16,6 @@ namespace ersatz
   {
     constexpr std::size_t n_max_iterations = 5000;
 
-    /// So many systems share each pass over the matrices.
-    constexpr std::size_t n_together = 8;
-
     /// Setting up a cycle takes about as long as so many iterations.
     constexpr std::size_t set_up_in_iterations = 60;
 
@@ -144,10 +141,10 @@ namespace ersatz
       void
       solve_in_place(Matrix &vectors) override
       {
-        for (std::size_t first = 0; first < vectors.n_rows(); first += n_together)
+        for (std::size_t first = 0; first < vectors.n_rows(); first += n_multigrid_loads)
           {
             const View some =
-              vectors.view().rows(first, std::min(n_together, vectors.n_rows() - first));
+              vectors.view().rows(first, std::min(n_multigrid_loads, vectors.n_rows() - first));
             while (!try_to_solve(some))
               set_up();
           }

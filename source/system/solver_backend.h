@@ -35,6 +35,10 @@ namespace ersatz
   [[nodiscard]] std::unique_ptr<DirectBackend>
   make_mumps_backend(const SparseMatrix &pattern, const std::vector<bool> &fixed);
 
+  /// Its LinearSolver::name(), and how many loads share each pass over the matrices.
+  inline constexpr const char *multigrid_name    = "CG with ML";
+  inline constexpr std::size_t n_multigrid_loads = 8;
+
   [[nodiscard]] std::unique_ptr<SolverBackend>
   make_multigrid_backend(const SparseMatrix      &pattern,
                          const std::vector<bool> &fixed,

@@ -4,6 +4,7 @@
 #include <ersatz/base/exceptions.h>
 
 #include "system/checks.h"
+#include "system/probe.h"
 #include "system/solver_backend.h"
 
 #include <fmt/core.h>
@@ -18,12 +19,13 @@ namespace ersatz
     /// A linear map of each row.
     using Action = std::function<Matrix(ConstView)>;
 
-    /// Ritz values at both ends of a spectrum; the lower one's vector comes first.
-    struct Extremes
+    /// The same on any number of ranks, so that kept solves are of use there, if the layout allows.
+    Matrix
+    start_vector(const AffineSystem &system)
     {
-      Interval values;
-      Matrix   vectors;
-    };
+      return system.layout().keys.empty() ? probe_vectors(system.partition(), 1)
+                                          : probe_vector(system.layout());
+    }
 
     /// Lanczos' method, with full orthogonalisation, for matrix v = value metric v.
     Extremes
@@ -34,7 +36,7 @@ namespace ersatz
             unsigned int        n_steps)
     {
       const Communicator &ranks = system.partition().communicator;
-      Matrix              next  = probe_vectors(system.partition(), 1);
+      Matrix              next  = start_vector(system);
       Matrix              basis(0, next.n_columns());
       Matrix              images(0, next.n_columns());
       zero_fixed(system.fixed(), next);
@@ -136,13 +138,19 @@ namespace ersatz
     return system.partition().communicator.sum(std::count(fixed.begin(), fixed.end(), false)) == 0;
   }
 
-  Spectra::Spectra(AffineSystem &affine_system, const CoercivityOptions &options)
+  Spectra::Spectra(AffineSystem              &affine_system,
+                   const CoercivityOptions   &options,
+                   AffineSystem::ResultFilter result_filter)
     : system(affine_system)
+    , filter(std::move(result_filter))
     , can_prove(system.partition().n_dofs <=
                 options.n_max_proved_dofs.value_or(default_proof_limit(system.solver_options())))
     , quotients(0, system.operators().size())
   {
-    if (has_singular_inner_product(system))
+    const auto is_singular = [&] {
+      return Matrix(1, 1, has_singular_inner_product(system) ? 1 : 0);
+    };
+    if (filtered("singularity", {}, is_singular)(0, 0) > 0)
       throw ExcInvalidInput(
         "The operator is not coercive: it is singular at the centre of the parameters' ranges. "
         "Constrain the solution so that it cannot shift or turn freely, in every part of the "
@@ -188,18 +196,18 @@ namespace ersatz
     };
 
     // The largest eigenvalue of the inverse converges to a relative accuracy, at any contrast.
-    double estimate = 0;
-    try
-      {
-        static_cast<void>(inverse(Matrix(0, system.fixed().size())));
-        const Extremes extremes = lanczos(system, inner_product, at_point, inverse, 20);
-        record_quotients(extremes.vectors);
-        estimate = 1 / extremes.values.upper;
-      }
-    catch (const ExcNotPositiveDefinite &)
-      {
-        estimate = 0;
-      }
+    const double largest  = solve("operator", weights, [&] {
+                             try
+                               {
+                                 static_cast<void>(inverse(Matrix(0, system.fixed().size())));
+                                 return lanczos(system, inner_product, at_point, inverse, 20);
+                               }
+                             catch (const ExcNotPositiveDefinite &)
+                               {
+                                 return Extremes{{0, 0}, Matrix(0, system.fixed().size())};
+                               }
+                           }).upper;
+    const double estimate = largest > 0 ? 1 / largest : 0;
 
     double size = 0;
     for (std::size_t q = 0; q < weights.size() && estimate > 0; ++q)
@@ -221,12 +229,38 @@ namespace ersatz
   Interval
   Spectra::estimate_term(std::size_t q, unsigned int n_steps)
   {
-    const Extremes extremes = lanczos(
-      system, [&](ConstView v) { return system.operators()[q].matrix.apply(v); },
-      [&](ConstView v) { return system.inner_product().apply(v); },
-      [&](ConstView v) { return system.riesz_representers(v); }, n_steps);
-    record_quotients(extremes.vectors);
-    return extremes.values;
+    return solve("term", {static_cast<double>(q), static_cast<double>(n_steps)}, [&] {
+      return lanczos(
+        system, [&](ConstView v) { return system.operators()[q].matrix.apply(v); },
+        [&](ConstView v) { return system.inner_product().apply(v); },
+        [&](ConstView v) { return system.riesz_representers(v); }, n_steps);
+    });
+  }
+
+  Interval
+  Spectra::solve(std::string_view                 name,
+                 const Vector                    &data,
+                 const std::function<Extremes()> &eigenproblem)
+  {
+    // One row: the two values, and then the quotients.
+    const Matrix      found   = filtered(name, data, [&] {
+      const Extremes extremes = eigenproblem();
+      const Matrix   rows     = quotients_of(extremes.vectors);
+      Vector         numbers  = {extremes.values.lower, extremes.values.upper};
+      numbers.insert(numbers.end(), rows.data(), rows.data() + rows.size());
+      return Matrix(as_row(numbers));
+    });
+    const std::size_t n_terms = quotients.n_columns();
+    quotients.append_rows({found.data() + 2, (found.size() - 2) / n_terms, n_terms});
+    return {found(0, 0), found(0, 1)};
+  }
+
+  Matrix
+  Spectra::filtered(std::string_view               name,
+                    const Vector                  &data,
+                    const std::function<Matrix()> &compute) const
+  {
+    return filter ? filter(name, data, compute) : compute();
   }
 
   std::optional<double>
@@ -240,6 +274,19 @@ namespace ersatz
       }
 
     weights.push_back(0);
+    for (const double candidate : candidates)
+      {
+        weights.back() = -candidate;
+        if (filtered("factorisation", weights,
+                     [&] { return Matrix(1, 1, can_factor(weights) ? 1 : 0); })(0, 0) > 0)
+          return candidate;
+      }
+    return std::nullopt;
+  }
+
+  bool
+  Spectra::can_factor(const Vector &weights)
+  {
     if (!sum)
       {
         std::vector<SparseMatrix> matrices = matrices_of(system.operators());
@@ -249,19 +296,16 @@ namespace ersatz
         direct.kind = SolverOptions::Kind::direct;
         cholesky    = LinearSolver::create(system.partition(), system.fixed(), direct);
       }
-    for (const double candidate : candidates)
-      try
-        {
-          weights.back() = -candidate;
-          sum->update(weights, *shifted);
-          cholesky->factor(*shifted);
-          return candidate;
-        }
-      catch (const ExcNotPositiveDefinite &)
-        {
-          continue;
-        }
-    return std::nullopt;
+    try
+      {
+        sum->update(weights, *shifted);
+        cholesky->factor(*shifted);
+        return true;
+      }
+    catch (const ExcNotPositiveDefinite &)
+      {
+        return false;
+      }
   }
 
   Vector
@@ -272,21 +316,20 @@ namespace ersatz
     return weights;
   }
 
-  void
-  Spectra::record_quotients(ConstView view)
+  Matrix
+  Spectra::quotients_of(const Matrix &vectors)
   {
-    const Matrix vectors(view);
-    const auto   energies = [&](const SparseMatrix &matrix) {
+    const auto energies = [&](const SparseMatrix &matrix) {
       return row_dot_products(vectors, matrix.apply(vectors), system.partition().communicator);
     };
-    const Vector      norms = energies(system.inner_product());
-    const std::size_t first = quotients.n_rows();
-    quotients.resize_rows(first + vectors.n_rows());
+    const Vector norms = energies(system.inner_product());
+    Matrix       rows(vectors.n_rows(), quotients.n_columns());
     for (std::size_t q = 0; q < quotients.n_columns(); ++q)
       {
         const Vector term = energies(system.operators()[q].matrix);
         for (std::size_t v = 0; v < vectors.n_rows(); ++v)
-          quotients(first + v, q) = term[v] / norms[v];
+          rows(v, q) = term[v] / norms[v];
       }
+    return rows;
   }
 } // namespace ersatz

@@ -13,13 +13,23 @@ namespace ersatz
   [[nodiscard]] bool
   is_all_fixed(const AffineSystem &system);
 
+  /// Ritz values at both ends of a spectrum; the lower one's vector comes first.
+  struct Extremes
+  {
+    Interval values;
+    Matrix   vectors;
+  };
+
   /// Eigenvalue bounds of a system's terms and operator, relative to its inner product X, among
   /// the vectors that are zero where fixed. All is collective.
   class Spectra
   {
   public:
+    /// Each eigenproblem and factorisation goes through @p result_filter, unless that is empty.
     /// @throws ExcInvalidInput if X is singular.
-    Spectra(AffineSystem &affine_system, const CoercivityOptions &options);
+    Spectra(AffineSystem              &affine_system,
+            const CoercivityOptions   &options,
+            AffineSystem::ResultFilter result_filter);
 
     /// Whether every result so far was confirmed by a factorisation.
     [[nodiscard]] bool
@@ -55,13 +65,28 @@ namespace ersatz
     [[nodiscard]] Vector
     single_weight(std::size_t q, double weight) const;
 
-    void
-    record_quotients(ConstView view);
+    /// Whether the sum of the terms and X with these @p weights is positive definite.
+    [[nodiscard]] bool
+    can_factor(const Vector &weights);
 
-    AffineSystem &system;
-    bool          can_prove;
-    bool          proved = true;
-    Matrix        quotients;
+    /// The values that @p eigenproblem finds. The quotients of its vectors are recorded.
+    Interval
+    solve(std::string_view name, const Vector &data, const std::function<Extremes()> &eigenproblem);
+
+    /// The rows of rayleigh_quotients() for @p vectors.
+    [[nodiscard]] Matrix
+    quotients_of(const Matrix &vectors);
+
+    [[nodiscard]] Matrix
+    filtered(std::string_view               name,
+             const Vector                  &data,
+             const std::function<Matrix()> &compute) const;
+
+    AffineSystem              &system;
+    AffineSystem::ResultFilter filter;
+    bool                       can_prove;
+    bool                       proved = true;
+    Matrix                     quotients;
 
     /// Of the terms and then X; made on first use.
     std::optional<MatrixSum>      sum;
@@ -73,7 +98,11 @@ namespace ersatz
   /// their values there if these are positive and the terms semi-definite, else from successive
   /// constraints.
   [[nodiscard]] Coercivity
-  find_coercivity(AffineSystem &system);
+  find_coercivity(AffineSystem &system, const AffineSystem::ResultFilter &filter);
+
+  /// Proved bounds for a system that is known to be coercive, if they can be had at a fair price.
+  [[nodiscard]] std::optional<Coercivity>
+  try_successive_constraints(AffineSystem &system, const AffineSystem::ResultFilter &filter);
 
   [[nodiscard]] Coercivity
   successive_constraints(const AffineSystem      &system,

@@ -293,7 +293,28 @@ namespace ersatz
                                         options.sharpness));
     if (is_all_fixed(system))
       return {1, 1};
-    Spectra spectra(system, options);
+    Spectra spectra(system, options, {});
     return successive_constraints(system, spectra, options);
+  }
+
+  std::optional<Coercivity>
+  try_successive_constraints(AffineSystem &system, const AffineSystem::ResultFilter &filter)
+  {
+    // They take hundreds of factorisations.
+    CoercivityOptions options;
+    options.n_max_proved_dofs = 200'000;
+    if (system.partition().n_dofs > *options.n_max_proved_dofs)
+      return std::nullopt;
+    if (is_all_fixed(system))
+      return Coercivity{1, 1};
+    try
+      {
+        Spectra spectra(system, options, filter);
+        return successive_constraints(system, spectra, options);
+      }
+    catch (const ExcInvalidInput &)
+      {
+        return std::nullopt;
+      }
   }
 } // namespace ersatz

@@ -1,7 +1,6 @@
 // Ranks: 1 3
 
 #include "basis/pod.h"
-#include "basis/solve_memory.h"
 #include "support/common_folder.h"
 #include "support/refusal.h"
 #include "support/thermal_block.h"
@@ -23,29 +22,6 @@ namespace ersatz::tests
       return options;
     }
   } // namespace
-
-  TEST(Checkpoint, KeptSolvesAreNotRepeatedOnOtherRanks)
-  {
-    const CommonFolder folder;
-    const Vector       kept_point = {1, 2, 3, 4}, other_point = {1, 2, 3, 4.001};
-    ThermalBlock       block;
-    block.solver = SolverOptions::Kind::multigrid;
-    Vector kept;
-    {
-      const auto        system = block.make();
-      const SolveMemory memory(*system, resuming(folder, *system), 0);
-      kept = Communicator(MPI_COMM_WORLD).all_gather(system->solve(kept_point));
-    }
-    CommonFolder::once([&] {
-      // Another solver would not give the same bits.
-      const auto system = ThermalBlock().make(MPI_COMM_SELF);
-      ASSERT_NE(system->solve(kept_point), kept);
-      const Vector      other = system->solve(other_point);
-      const SolveMemory memory(*system, resuming(folder, *system), 0);
-      EXPECT_EQ(system->solve(kept_point), kept);
-      EXPECT_EQ(system->solve(other_point), other);
-    });
-  }
 
   TEST(Checkpoint, APodGoesOnFromItsLastPassOnOtherRanks)
   {

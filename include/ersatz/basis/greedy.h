@@ -53,6 +53,8 @@ namespace ersatz
    * whose last bound could still be the largest.
    *
    * Collective over `options.ranks->all`, or else the system's ranks, which share the search.
+   * With `options.checkpoint`, it goes on where an earlier run was killed, as does
+   * project_system().
    *
    * @throws ExcInvalidInput on all ranks if the tolerance is negative or there are no training
    * points.

@@ -136,6 +136,10 @@ namespace ersatz
     void
     set_coercivity(Coercivity coercivity);
 
+    /// If the stated bounds are estimates, coercivity() first tries successive_constraints().
+    void
+    try_to_prove_coercivity();
+
     /// Errors are relative to the solution less the constant that makes its energy smallest.
     void
     ignore_constants();
@@ -155,14 +159,20 @@ namespace ersatz
     [[nodiscard]] const SolverOptions &
     solver_options() const;
 
+    /// Gives the result of the computation that `name` and `data` describe, by calling `compute`
+    /// or from what it remembers.
+    using ResultFilter = std::function<Matrix(
+      std::string_view name, const Vector &data, const std::function<Matrix()> &compute)>;
+
     /**
      * Unless they were stated, the least and greatest ratio of a coefficient to its value at the
      * centre if all are proved positive and all terms semi-definite; else successive_constraints().
+     * The first call finds them, and its eigenproblems and factorisations go through @p filter.
      *
      * @throws ExcInvalidInput on all ranks if the operator is not symmetric or not coercive.
      */
     [[nodiscard]] const Coercivity &
-    coercivity();
+    coercivity(const ResultFilter &filter = {});
     [[nodiscard]] bool
     ignores_constants() const;
     [[nodiscard]] double
@@ -180,8 +190,9 @@ namespace ersatz
     using SolveFilter = std::function<Matrix(
       const SparseMatrix &matrix, ConstView loads, const std::function<Matrix(ConstView)> &solve)>;
 
-    /// From now on every linear solve goes through @p filter, unless that is empty.
-    void
+    /// From now on every linear solve goes through @p filter, unless that is empty. Returns the one
+    /// before.
+    SolveFilter
     set_solve_filter(SolveFilter filter);
 
     /// Such as "CHOLMOD".

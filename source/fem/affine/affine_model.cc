@@ -1,7 +1,6 @@
 #include "fem/affine/affine_model.h"
 
 #include <ersatz/base/exceptions.h>
-#include <ersatz/system/coercivity.h>
 
 #include "basis/request.h"
 #include "fem/affine/partial_structure.h"
@@ -27,9 +26,6 @@ namespace ersatz::fem
     /// The share of the tolerance that interpolation may take.
     constexpr double tolerance_share = 0.25;
 
-    /// Successive constraints take hundreds of factorisations.
-    constexpr std::size_t n_max_constrained_dofs = 200000;
-
     std::string
     describe_obstacle(const Decomposition &decomposition)
     {
@@ -37,25 +33,6 @@ namespace ersatz::fem
              ": the formula is no sum of products of functions of the parameters and of the "
              "position, and " +
              decomposition.obstacle;
-    }
-
-    /// Replaces an estimated coercivity by a proved one, where that can be had at a fair price.
-    void
-    try_successive_constraints(AffineSystem &system)
-    {
-      CoercivityOptions options;
-      options.n_max_proved_dofs = n_max_constrained_dofs;
-      if (system.partition().n_dofs > n_max_constrained_dofs)
-        return;
-      try
-        {
-          if (Coercivity found = successive_constraints(system, options); found.proved)
-            system.set_coercivity(std::move(found));
-        }
-      catch (const ExcInvalidInput &)
-        {
-          // The problem is known to be coercive, so the budget ran out. The estimate stands.
-        }
     }
   } // namespace
 
@@ -93,8 +70,8 @@ namespace ersatz::fem
     if (reason.empty())
       {
         affine->set_inner_product(*inner_product, reference.coercivity());
-        if (!affine->coercivity().proved && affine->interpolation_error() == 0)
-          try_successive_constraints(*affine);
+        if (affine->interpolation_error() == 0)
+          affine->try_to_prove_coercivity();
         known_structure = affine->structure();
         add_outputs(tolerance / 100);
       }
