@@ -1,9 +1,13 @@
-#include "studies/box_search.h"
 #include "studies/cholesky_factor.h"
+#include "studies/mask_search.h"
 #include "studies/relevance_propagation.h"
 #include "studies/statistics.h"
 
 #include <ersatz/parameters/sampling.h>
+
+#include <cmath>
+#include <map>
+#include <set>
 
 namespace ersatz
 {
@@ -20,6 +24,16 @@ namespace ersatz
     /// The most answers for each draw, over all the random orders that it is tried with.
     constexpr std::size_t n_max_random_steps = 42;
 
+    using Order = std::vector<std::size_t>;
+
+    /// Fractions with a row per draw. Rankings often agree on what to hold, so the distortions that
+    /// were measured on them are kept, by the parameters held.
+    struct Draws
+    {
+      Matrix                                          fractions;
+      mutable std::map<std::set<std::size_t>, double> distortions;
+    };
+
     /// Works in the fractions of the model's own ranges, whatever the draws follow.
     class Explainer
     {
@@ -35,8 +49,10 @@ namespace ersatz
         const auto    convert = [&](ConstView fractions) {
           return subject.fractions_of(drawn.points_at(fractions));
         };
-        draws = convert(drawn.draw(options.n_samples, derive_seed(options.seed, "explanation")));
-        test_draws = convert(drawn.draw(options.n_samples, derive_seed(options.seed, "curve")));
+        draws.fractions =
+          convert(drawn.draw(options.n_samples, derive_seed(options.seed, "explanation")));
+        test_draws.fractions =
+          convert(drawn.draw(options.n_samples, derive_seed(options.seed, "curve")));
         const auto at_levels = [&](const Vector &levels) {
           Matrix fractions(ConstView{levels.data(), levels.size(), drawn.n_free(), 1, 0});
           drawn.distribute(fractions);
@@ -73,9 +89,9 @@ namespace ersatz
         else if (technique == Technique::rate_distortion)
           {
             const Mask mask = best_mask();
-            result.values   = mask.held;
+            result.values   = for_all_parameters(mask.held);
             result.lambda   = mask.lambda;
-            tie_breaks      = mask.slopes;
+            tie_breaks      = for_all_parameters(mask.slopes);
           }
         else
           result = propagate_relevance(technique, subject, output, place, quantiles);
@@ -91,14 +107,14 @@ namespace ersatz
       frame() const
       {
         Explanation result;
-        result.method = answer.method;
-        result.seed   = options.seed;
-        result.output = output;
-        result.value  = answer.outputs[output];
-        result.bound  = answer.output_bounds[output];
-        result.n_held = n_held;
-        const Vector bounds =
-          column_of(subject.answer(test_draws, With::bounds, options.n_threads).bounds, output);
+        result.method       = answer.method;
+        result.seed         = options.seed;
+        result.output       = output;
+        result.value        = answer.outputs[output];
+        result.bound        = answer.output_bounds[output];
+        result.n_held       = n_held;
+        const Vector bounds = column_of(
+          subject.answer(test_draws.fractions, With::bounds, options.n_threads).bounds, output);
         result.change_estimate = result.bound + std::sqrt(squared_norm(bounds) / bounds.size());
 
         result.random_order = random_order;
@@ -106,16 +122,6 @@ namespace ersatz
       }
 
     private:
-      /// A rate-distortion explanation, by parameter.
-      struct Mask
-      {
-        double lambda;
-        Vector held;
-
-        /// Of the distortion. They rank the parameters that are not held at all.
-        Vector slopes;
-      };
-
       static StudyOptions
       on_whole_ranges(StudyOptions study)
       {
@@ -167,7 +173,7 @@ namespace ersatz
       [[nodiscard]] Vector
       measure_reaches() const
       {
-        const ConstView some   = draws.view().rows(0, 16);
+        const ConstView some   = draws.fractions.view().rows(0, 16);
         const Matrix    before = subject.answer(some).outputs;
         Vector          sums(place.size());
         for (std::size_t j = 0; j < place.size(); ++j)
@@ -182,32 +188,44 @@ namespace ersatz
         return for_all_parameters(sums);
       }
 
+      /// With the first @p count of the free parameters held. The draws take turns in using the
+      /// @p orders.
       [[nodiscard]] double
-      distortion_at(ConstView fractions) const
+      measure_distortion(Matrix mixed, const std::vector<Order> &orders, std::size_t count) const
       {
+        for (std::size_t i = 0; i < mixed.n_rows(); ++i)
+          for (std::size_t rank = 0; rank < count; ++rank)
+            {
+              const std::size_t j = orders[i % orders.size()][rank];
+              mixed(i, j)         = place[j];
+            }
         Vector changes =
-          column_of(subject.answer(fractions, With::nothing, options.n_threads).outputs, output);
+          column_of(subject.answer(mixed, With::nothing, options.n_threads).outputs, output);
         for (double &change : changes)
           change -= answer.outputs[output];
         return squared_norm(changes) / changes.size();
       }
 
-      /// The rows of @p mixed, which are draws, take turns in using the @p orders of the free
-      /// parameters.
+      [[nodiscard]] double
+      distortion_on(const Draws &sample, const std::vector<Order> &orders, std::size_t count) const
+      {
+        if (count > 0 && orders.size() > 1)
+          return measure_distortion(sample.fractions, orders, count);
+        const std::set<std::size_t> held(orders[0].begin(), orders[0].begin() + count);
+        if (sample.distortions.count(held) == 0)
+          sample.distortions[held] = measure_distortion(sample.fractions, orders, count);
+        return sample.distortions.at(held);
+      }
+
       [[nodiscard]] DistortionCurve
-      curve_for(const std::vector<std::vector<std::size_t>> &orders, Matrix mixed) const
+      curve_for(const std::vector<Order> &orders, const Draws &sample) const
       {
         DistortionCurve curve;
-        curve.distortions = {distortion_at(mixed)};
+        curve.distortions = {distortion_on(sample, orders, 0)};
         for (std::size_t step = 1; step < n_held.size(); ++step)
           {
-            for (std::size_t i = 0; i < mixed.n_rows(); ++i)
-              for (std::size_t rank = n_held[step - 1]; rank < n_held[step]; ++rank)
-                {
-                  const std::size_t j = orders[i % orders.size()][rank];
-                  mixed(i, j)         = place[j];
-                }
-            curve.distortions.push_back(n_held[step] < place.size() ? distortion_at(mixed) : 0);
+            curve.distortions.push_back(
+              n_held[step] < place.size() ? distortion_on(sample, orders, n_held[step]) : 0);
             if (curve.distortions[0] > 0)
               curve.area += (curve.distortions[step - 1] + curve.distortions[step]) *
                             (n_held[step] - n_held[step - 1]) /
@@ -228,11 +246,10 @@ namespace ersatz
         DistortionCurve mean = {Vector(n_held.size()), 0};
         for (std::size_t turn = 0; turn < n_rotations; ++turn)
           {
-            std::vector<std::vector<std::size_t>> orders;
+            std::vector<Order> orders;
             for (std::size_t i = 0; i < keys.n_rows(); ++i)
               {
-                std::vector<std::size_t> &order =
-                  orders.emplace_back(rising_order(row_of(keys, i)));
+                Order &order = orders.emplace_back(rising_order(row_of(keys, i)));
                 std::rotate(order.begin(), order.begin() + turn * order.size() / n_rotations,
                             order.end());
               }
@@ -244,54 +261,14 @@ namespace ersatz
         return mean;
       }
 
-      /// The distortion under the mask @p held, over @p unit.
-      [[nodiscard]] Linearization
-      masked_distortion(const Vector &held, double unit) const
-      {
-        Matrix mixed = draws;
-        for (std::size_t i = 0; i < mixed.n_rows(); ++i)
-          for (std::size_t j = 0; j < held.size(); ++j)
-            mixed(i, j) += held[j] * (place[j] - draws(i, j));
-        const Values  values = subject.answer(mixed, With::gradients, options.n_threads);
-        const double  weight = 1 / (unit * mixed.n_rows());
-        Linearization result = {{0}, Matrix(1, held.size())};
-        for (std::size_t i = 0; i < mixed.n_rows(); ++i)
-          {
-            const double change = values.outputs(i, output) - answer.outputs[output];
-            result.values[0] += weight * change * change;
-            for (std::size_t j = 0; j < held.size(); ++j)
-              result.gradients(0, j) += 2 * weight * change * (place[j] - draws(i, j)) *
-                                        values.gradients(i, output * held.size() + j);
-          }
-        return result;
-      }
-
       [[nodiscard]] Mask
       mask_for(double lambda) const
       {
-        const double whole = distortion_at(draws);
+        const double whole = distortion_on(draws, {Order()}, 0);
         if (!varies(std::sqrt(whole), answer.outputs[output]))
-          return {lambda, for_all_parameters({}), for_all_parameters({})};
-
-        // In units of a parameter's mean share, the curvature is near the search's first guess.
-        const auto n_free = static_cast<double>(place.size());
-        BoxProblem problem;
-        problem.least_gain = 2e-4 * n_free; // Far below the noise of the draws.
-        problem.resolution = 1e-4;
-        problem.linearize  = [&](const Vector &held) {
-          Linearization result = masked_distortion(held, whole / n_free);
-          for (std::size_t j = 0; j < held.size(); ++j)
-            {
-              result.values[0] += n_free * lambda * held[j];
-              result.gradients(0, j) += n_free * lambda;
-            }
-          return result;
-        };
-        Vector held = search_box(problem, Vector(place.size(), 0.5)).place;
-        for (double &share : held)
-          share = share < problem.resolution ? 0 : share;
-        return {lambda, for_all_parameters(held),
-                for_all_parameters(row_of(masked_distortion(held, whole).gradients, 0))};
+          return {lambda, {}, {}};
+        return find_mask(subject,
+                         {output, place, draws.fractions, whole, lambda, options.n_threads});
       }
 
       /// A low price tells weak parameters from idle ones. But it holds parameters of like strength
@@ -302,7 +279,9 @@ namespace ersatz
         if (options.lambda)
           return mask_for(*options.lambda);
         const auto area_of = [&](const Mask &mask) {
-          return curve_for({among_free(rank(mask.held, mask.slopes))}, draws).area;
+          const Order ranking =
+            rank(for_all_parameters(mask.held), for_all_parameters(mask.slopes));
+          return curve_for({among_free(ranking)}, draws).area;
         };
         const double n_free = std::max<double>(place.size(), 1);
         Mask         cheap  = mask_for(0.1 / n_free);
@@ -327,7 +306,7 @@ namespace ersatz
       Vector reaches;
 
       /// The curves have draws of their own, so that no technique is judged on those it has seen.
-      Matrix                   draws, test_draws;
+      Draws                    draws, test_draws;
       std::vector<std::size_t> n_held = {0};
       DistortionCurve          random_order;
     };

@@ -89,4 +89,23 @@ namespace ersatz::tests
                                "Material/Conductivity=if(x < 0.5, inner, outer)", "Loads/Source=0",
                                "Boundary/Value=0: 290", "Boundary/Flux=1: q"});
   }
+
+  TEST(Explanations, ACrudeNetworkThatStartsTheSearchDoesNotDecideTheMask)
+  {
+    const Settings large_basis = {"Parameters=k[9] in [0.2, 5] log",
+                                  "Material/Conductivity=k[floor(3*x) + 3*floor(3*y)]",
+                                  "Mesh/Arguments=12, 12 : 0, 0 : 1, 1 : true"};
+    const Settings crude       = small_network + Settings{"Network/Width=4", "Network/Steps=20"};
+    const auto     mask_of     = [](const Settings &settings) {
+      const BuiltProblem built(plate(settings));
+      ExplanationOptions options;
+      options.output     = "probe";
+      options.techniques = {Technique::rate_distortion};
+      options.lambda     = 0.02;
+      return explain(built.model, {0.3, 4, 1, 0.5, 2, 1, 3, 0.4, 1}, options).relevances[0].values;
+    };
+    const Vector alone = mask_of(large_basis), started = mask_of(large_basis + crude);
+    EXPECT_NE(started, alone);
+    EXPECT_THAT(started, testing::Pointwise(testing::DoubleNear(0.1), alone));
+  }
 } // namespace ersatz::tests
