@@ -2,7 +2,7 @@
 """Measures ersatz beside its peers, in processor time on one core.
 
 Each section_NAME.py here has a function measure(bench) that yields figures. A run of all
-sections also writes them into doc/performance.md.
+sections, or of some with --write, also writes them into doc/performance.md.
 """
 
 import argparse
@@ -37,6 +37,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
     parser.add_argument("--json", type=Path, help="where to save; BUILD/benchmarks.json by default")
     parser.add_argument("--peers-from", type=Path, help="take the peers' times from a saved run")
+    parser.add_argument("--write", action="store_true", help="write the named sections' tables")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(known):
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
@@ -60,7 +61,7 @@ def main() -> None:
             sections[name] = [show(figure, bench.peak) for figure in figures]
             path.write_text(json.dumps(results, indent=2) + "\n")
     print(f"\nSaved in {path}")
-    if not arguments.sections:
+    if arguments.write or not arguments.sections:
         publish(results)
         print(f"Wrote {PAGE}")
 

@@ -124,6 +124,9 @@ class Bench:
         output_of("cmake", "--build", self.build, "--target", target)
         return json.loads(output_of(self.build / "tests" / "performance" / target, *arguments))
 
+    def info(self, model: Path) -> Any:
+        return json.loads(output_of(self.ersatz, "info", model, "--json"))
+
     def peer(self, name: str, measure: Callable[[], Any]) -> Any:
         if name not in self.peers:
             self.peers[name] = measure()

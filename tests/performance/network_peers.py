@@ -22,18 +22,32 @@ def seconds_per_call(job: Callable[[], Any], n_calls: int) -> float:
     return statistics.median(times)
 
 
+def read_labels(path: Path) -> dict[str, Any]:
+    from safetensors.numpy import load_file
+
+    return {name.removeprefix("snapshots/"): array for name, array in load_file(path).items()}
+
+
+def pod_errors(labels: Path, sizes: tuple[int, ...]) -> list[float]:
+    """The mean relative errors of POD bases of these sizes, at labels kept from them."""
+    solutions = read_labels(labels)["coefficients"]
+    solutions = solutions / np.linalg.norm(solutions, axis=1, keepdims=True)
+    _, _, modes = np.linalg.svd(solutions[:-N_HELD_OUT], full_matrices=False)
+    parts = solutions[-N_HELD_OUT:] @ modes.T
+    return [float(np.linalg.norm(parts[:, size:], axis=1).mean()) for size in sizes]
+
+
 def baseline_error(labels: Path, seconds: float) -> float:
     """The mean relative error of a POD network as commonly trained, at labels kept from it.
 
     It has 10 layers of 300 leaky ReLUs, and Adam at 2e-4 minimises its relative error.
     """
     import torch
-    from safetensors.numpy import load_file
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(1)
-    arrays = {name.removeprefix("snapshots/"): array for name, array in load_file(labels).items()}
+    arrays = read_labels(labels)
     points, exact = (torch.tensor(arrays[name]).float() for name in ("points", "coefficients"))
     remainders = torch.tensor(arrays.get("remainders", np.zeros(len(points)))).float().flatten()
     norms = torch.hypot(exact.norm(dim=1), remainders)

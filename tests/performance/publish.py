@@ -1,9 +1,11 @@
 """Writes the tables and the picture of doc/performance.md from a run of benchmarks.py.
 
-A table stands between the lines <!-- SECTION --> and <!-- end -->. The words around it are kept.
+A table stands between the lines <!-- SECTION --> and <!-- end -->. The words around it are kept,
+and so are the tables and points of the sections that the run lacks.
 For a saved run: build/peers/bin/python tests/performance/publish.py build/benchmarks.json
 """
 
+import csv
 import json
 import re
 import sys
@@ -15,6 +17,10 @@ from harness import Record, cells_of
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "doc" / "performance.md"
+
+# The points of the picture, so that it can be drawn again after a run of some sections.
+POINTS = Path(__file__).with_name("plotted.csv")
+POINT_COLUMNS = ("section", "name", "peer", "ratio", "target")
 
 # These time several jobs on each case, and name a figure "case: job". In all it has so many colons.
 CROSSED_SECTIONS = {"sizes": 1, "interfaces": 2}
@@ -64,13 +70,31 @@ def tables_of(section: str, records: list[Record]) -> str:
     return "\n\n".join(table(rows) for rows in (crossed_rows(crossed), plain_rows(plain)) if rows)
 
 
-def draw(sections: dict[str, list[Record]]) -> None:
+def update_points(sections: dict[str, list[Record]]) -> list[Record]:
+    """Replaces the saved points of these sections by their figures with targets; returns all."""
+    with POINTS.open(encoding="utf-8") as file:
+        points: list[Record] = [
+            row | {"ratio": float(row["ratio"]), "target": float(row["target"])}
+            for row in csv.DictReader(file)
+            if row["section"] not in sections
+        ]
+    for section, records in sections.items():
+        points += [row | {"section": section} for row in records if (row["target"] or 0) >= 1]
+    page = PAGE.read_text()
+    points.sort(key=lambda point: page.find(f"<!-- {point['section']} -->"))
+    with POINTS.open("w", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, POINT_COLUMNS, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(points)
+    return points
+
+
+def draw(points: list[Record]) -> None:
     sys.path.append(str(ROOT / "examples"))
     import plotting
 
-    aimed = [row for rows in sections.values() for row in rows if row["target"] is not None]
-    beside_eigen = [row for row in aimed if row["peer"] == "Eigen"]
-    others = [row for row in aimed if row["peer"] != "Eigen" and row["target"] >= 1]
+    beside_eigen = [row for row in points if row["peer"] == "Eigen"]
+    others = [row for row in points if row["peer"] != "Eigen"]
     figure, panels = plotting.new_figure(1, 2, size=(13, 5.2))
     for axes, rows, peer in zip(
         panels, (others, beside_eigen), ("the peer", "an Eigen loop"), strict=True
@@ -83,21 +107,25 @@ def draw(sections: dict[str, list[Record]]) -> None:
         axes.set(xscale="log", xlabel=f"times faster than {peer}")
         axes.tick_params(axis="y", labelsize=8)
         axes.invert_yaxis()
-    panels[0].legend(loc="upper left")
+    panels[0].legend()
     figure.savefig(PAGE.with_suffix(".png"))
 
 
 def publish(results: dict[str, Any]) -> None:
     sections = results["sections"]
-    texts = {"peak": f"One core's measured peak is {results['peak'] / 1e9:.0f} GFLOP/s in double "}
-    texts["peak"] += "precision, and twice that in single."
-    texts |= {name: tables_of(name, records) for name, records in sections.items()}
+    texts = {name: tables_of(name, records) for name, records in sections.items()}
+    # The page's peak is that of the last run to give shares of it.
+    if any("share_of_peak" in record for records in sections.values() for record in records):
+        texts["peak"] = (
+            f"One core's measured peak is {results['peak'] / 1e9:.0f} GFLOP/s in double "
+            "precision, and twice that in single."
+        )
 
     def fill(match: re.Match[str]) -> str:
         name = match[1]
         return f"<!-- {name} -->\n{texts[name]}\n<!-- end -->" if name in texts else match[0]
 
-    draw(sections)
+    draw(update_points(sections))
     page = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", fill, PAGE.read_text(), flags=re.DOTALL)
     PAGE.write_text(page)
 

@@ -5,7 +5,6 @@ Times are per point. A peer here is the same job from C++, or on one core.
 
 import filecmp
 import importlib
-import json
 import os
 import sys
 import time
@@ -144,7 +143,7 @@ class Survey:
         yield Figure("field, one point: command line", seconds)
 
     def files(self) -> Iterator[Figure]:
-        info = json.loads(output_of(self.bench.ersatz, "info", self.path, "--json"))
+        info = self.bench.info(self.path)
         details = {"bytes": self.path.stat().st_size, "nodes": len(self.basis.nodes)}
         details["basis vectors"] = info["basis_size"]
         yield Figure("loading the model", self.compiled["load"], details=details)

@@ -4,7 +4,6 @@ A figure's time is that of the whole command at the larger size. Growth is the r
 sizes' costs, each less that of starting the program. Stages are by the clock.
 """
 
-import json
 import os
 import subprocess
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import offline_problems as problems
-from harness import Bench, Figure, output_of
+from harness import Bench, Figure
 
 SCALES = (1, 10)
 STAGES = ("setup", "greedy", "snapshots", "pod", "projection", "outputs")
@@ -80,7 +79,7 @@ class Survey:
         return figure
 
     def describe(self, model: Path) -> str:
-        info = json.loads(output_of(self.bench.ersatz, "info", model, "--json"))
+        info = self.bench.info(model)
         times = {stage: info.get(f"{stage}_seconds", 0) for stage in STAGES}
         stages = ", ".join(f"{stage} {time:.2f}" for stage, time in times.items() if time >= 0.01)
         return (

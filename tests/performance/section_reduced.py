@@ -14,6 +14,11 @@ N_TRAINING_POINTS = 2000
 BASIS_SIZE = 60
 N_TERMS = 9
 N_ROWS = 300_000
+ERRORS = {
+    "mean_h1_error": "mean H1 error",
+    "max_h1_error": "largest",
+    "median_effectivity": "median effectivity",
+}
 
 PROBLEM = f"""
 set Parameters = k[{N_TERMS}] in [0.1, 1.1]
@@ -57,12 +62,13 @@ def measure(bench: Bench) -> Iterator[Figure]:
     )
     problem.write_text(PROBLEM)
     write_points(points)
-    pymor = bench.peer("pymor", lambda: pymor_peer.measure(N_CELLS, N_TRAINING_POINTS, BASIS_SIZE))
+    sizes = (N_CELLS, N_TRAINING_POINTS, BASIS_SIZE)
+    pymor = bench.peer("pymor greedy", lambda: pymor_peer.greedy(*sizes))
 
     seconds = command_seconds(bench.ersatz, "build", problem, "-o", model)
     errors = json.loads(output_of(bench.ersatz, "check", model, "--json"))["reduced"]
     details = {
-        name: errors[name] for name in ("mean_h1_error", "max_h1_error", "median_effectivity")
+        title: f"{errors[name]:.3g} against {pymor[name]:.3g}" for name, title in ERRORS.items()
     }
     yield Figure("Greedy, command line", seconds, "pyMOR", pymor["greedy"], 40, details=details)
 
