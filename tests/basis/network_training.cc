@@ -2,6 +2,7 @@
 
 #include "basis/calibration.h"
 #include "basis/network_features.h"
+#include "support/by_method.h"
 
 #include "support/opaque_model.h"
 #include "support/refusal.h"
@@ -45,14 +46,6 @@ namespace ersatz::tests
       return options;
     }
 
-    EvaluationOptions
-    by_network()
-    {
-      EvaluationOptions options;
-      options.method = Method::network;
-      return options;
-    }
-
     /// The network's relative errors in X, against solves.
     Vector
     errors_at(const Matrix &points, const Reduction &reduction, HighFidelityModel &model)
@@ -62,7 +55,7 @@ namespace ersatz::tests
         {
           const Vector point(points.row(i), points.row(i + 1));
           const Vector exact = model.solve(point);
-          Vector       error = reduction.reconstruct(point, by_network());
+          Vector       error = reduction.reconstruct(point, by(Method::network));
           for (std::size_t k = 0; k < error.size(); ++k)
             error[k] -= exact[k];
           const auto [above, below] = model.HighFidelityModel::energy_norms(point, error, exact);
@@ -102,9 +95,10 @@ namespace ersatz::tests
       {
         const Reduction reduction = reduce(*system, brief(labels));
         EXPECT_LT(mean_error(reduction, *system), 5e-3) << static_cast<int>(labels);
-        EXPECT_EQ(reduction.model.evaluate({3e9, 1e11, 0, 0}, by_network()).outputs[0], 0);
+        EXPECT_EQ(reduction.model.evaluate({3e9, 1e11, 0, 0}, by(Method::network)).outputs[0], 0);
 
-        const double mean = reduction.model.evaluate({3e9, 1e11, 1, 0}, by_network()).outputs[0];
+        const double mean =
+          reduction.model.evaluate({3e9, 1e11, 1, 0}, by(Method::network)).outputs[0];
         const Communicator &ranks = reduction.ranks.all;
         EXPECT_EQ(ranks.min(mean), ranks.max(mean));
         const BuildRecord &record = reduction.model.contents().record;

@@ -1,3 +1,4 @@
+#include "support/by_method.h"
 #include "support/files.h"
 #include "support/linear_network.h"
 #include "support/refusal.h"
@@ -85,14 +86,6 @@ namespace ersatz::tests
       contents.estimates  = {0.01 * Formula::parameter(0),
                              {0.1 * Formula::position(1), 0.5 * Formula::position(0)}};
       return contents;
-    }
-
-    EvaluationOptions
-    by(Method method)
-    {
-      EvaluationOptions options;
-      options.method = method;
-      return options;
     }
   } // namespace
 

@@ -1,3 +1,4 @@
+#include "support/by_method.h"
 #include "support/files.h"
 
 #include <ersatz/model/field_basis.h>
@@ -23,9 +24,7 @@ namespace ersatz::tests
 
         for (const Method method : {Method::reduced, Method::network})
           {
-            EvaluationOptions options;
-            options.method      = method;
-            const Answer answer = model.evaluate(point, options);
+            const Answer answer = model.evaluate(point, by(method));
             for (std::size_t i = 0; i < truth.size(); ++i)
               {
                 EXPECT_NEAR(answer.outputs[i], truth[i], answer.output_bounds[i] + 1e-10);
@@ -60,10 +59,9 @@ namespace ersatz::tests
   // It is version-1.ersatz with a network for one basis vector, and a seed of the fuzzer.
   TEST(StoredModels, AConstructedNetworkOfFormatVersion1GivesTheSameAnswer)
   {
-    EvaluationOptions options;
-    options.method = Method::network;
     const Model model =
       Model::load(source_folder / "tests/model/stored/version-1-constructed.ersatz");
-    EXPECT_NEAR(model.evaluate({2, 5, 4, 80}, options).outputs[0], 48.194348106791, 1e-9);
+    EXPECT_NEAR(model.evaluate({2, 5, 4, 80}, by(Method::network)).outputs[0], 48.194348106791,
+                1e-9);
   }
 } // namespace ersatz::tests

@@ -1,20 +1,12 @@
 #pragma once
 
+#include "support/settings.h"
+
 #include <ersatz/fem/finite_element_model.h>
 #include <ersatz/workflow/problem_file.h>
 
 namespace ersatz::tests
 {
-  /// Entries of a problem file, each `Section/Entry=value`.
-  using Settings = std::vector<std::string>;
-
-  inline Settings
-  operator+(Settings first, const Settings &second)
-  {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-  }
-
   /// The unit square, with the boundaries 0 to 3: left, right, bottom, top.
   inline const Settings unit_square = {"Mesh/Generator=hyper_cube", "Mesh/Arguments=0 : 1 : true",
                                        "Mesh/Refinements=3"};

@@ -15,14 +15,6 @@ namespace ersatz::tests
 
   namespace
   {
-    EvaluationOptions
-    by(Method method)
-    {
-      EvaluationOptions options;
-      options.method = method;
-      return options;
-    }
-
     /// A cantilever of two materials, in units of @p length and @p stress.
     ProblemFile
     beam(const std::string &length, const std::string &stress, const Settings &settings = {})

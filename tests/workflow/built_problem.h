@@ -1,6 +1,8 @@
 #pragma once
 
+#include "support/by_method.h"
 #include "support/common_folder.h"
+#include "support/settings.h"
 
 #include <ersatz/parameters/sampling.h>
 #include <ersatz/workflow/build.h>
@@ -12,15 +14,6 @@
 
 namespace ersatz::tests
 {
-  using Settings = std::vector<std::string>;
-
-  [[nodiscard]] inline Settings
-  operator+(Settings first, const Settings &second)
-  {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-  }
-
   /// Four blocks on the unit square, whose sides are 0 (left), 1 (right), 2 and 3.
   [[nodiscard]] inline ProblemFile
   plate(const Settings &settings = {})
@@ -95,10 +88,9 @@ namespace ersatz::tests
             if (model.has(method))
               {
                 SCOPED_TRACE(to_string(method) + (" at " + model.space().describe(point)));
-                EvaluationOptions options;
-                options.method      = method;
-                const Answer answer = model.evaluate(point, options);
-                Vector       error  = loaded.reduction.reconstruct(point, options);
+                const EvaluationOptions options = by(method);
+                const Answer            answer  = model.evaluate(point, options);
+                Vector                  error   = loaded.reduction.reconstruct(point, options);
                 for (std::size_t j = 0; j < error.size(); ++j)
                   error[j] -= solution[j];
                 const auto [error_norm, norm] = exact.energy_norms(point, error, solution);

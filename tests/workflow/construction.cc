@@ -36,14 +36,6 @@ namespace ersatz::tests
     const Settings triangles = {"Mesh/Generator=subdivided_hyper_rectangle_with_simplices",
                                 "Mesh/Arguments=4, 4 : 0, 0 : 1, 1 : false"};
 
-    EvaluationOptions
-    by_network()
-    {
-      EvaluationOptions options;
-      options.method = Method::network;
-      return options;
-    }
-
     Model
     constructed(const Model &model, double epsilon, std::optional<std::size_t> basis_size = {})
     {
@@ -88,7 +80,7 @@ namespace ersatz::tests
       EXPECT_LE(model.contents().network->n_weights(), plan.n_weights);
 
       const Matrix points = points_and_corners(built, n_points);
-      const Matrix given  = field_coefficients(model, points, by_network());
+      const Matrix given  = field_coefficients(model, points, by(Method::network));
       const Matrix fields = product(model.contents().reduced->solve(points, plan.basis_size),
                                     built.loaded.reduction.basis);
       Vector       errors, norms;
@@ -147,7 +139,7 @@ namespace ersatz::tests
           EXPECT_FALSE(
             Construction(built.model, {epsilon, plan.basis_size - 1}).plan().reached_tolerance);
           const Matrix given =
-            field_coefficients(constructed(built.model, epsilon), points, by_network());
+            field_coefficients(constructed(built.model, epsilon), points, by(Method::network));
           for (std::size_t i = 0; i < points.n_rows(); ++i)
             {
               const auto [error, norm] =
@@ -171,7 +163,7 @@ namespace ersatz::tests
       for (std::size_t i = 0; i < points.n_rows(); ++i)
         {
           const Vector point(points.row(i), points.row(i + 1));
-          const Vector expected  = field.evaluate(point, by_network());
+          const Vector expected  = field.evaluate(point, by(Method::network));
           const auto [low, high] = std::minmax_element(expected.begin(), expected.end());
           const double tolerance = 1e-4 * (*high - *low);
           const Matrix values    = nodal.evaluate(as_row(point));
@@ -320,7 +312,7 @@ namespace ersatz::tests
     Matrix       given(1, 4), expected(1, 4);
     AnswerViews  answers;
     answers.gradients = given;
-    reloaded.reduction.model.evaluate_into(points, answers, by_network());
+    reloaded.reduction.model.evaluate_into(points, answers, by(Method::network));
     answers.gradients = expected;
     built.model.evaluate_into(points, answers);
     for (std::size_t j = 0; j < 4; ++j)
