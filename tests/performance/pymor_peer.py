@@ -101,7 +101,7 @@ def network(n_cells: int, n_labels: int, basis_size: int) -> dict[str, float]:
         snapshots,
         TimedRegressor(restarts=0),
         product=full.h1_0_semi_product,
-        pod_params={"modes": basis_size},
+        pod_params={"modes": basis_size, "product": full.h1_0_semi_product},
     )
     reduced = reductor.reduce()
     points = space.sample_randomly(N_FRESH_POINTS)
