@@ -199,19 +199,15 @@ namespace ersatz
       });
     }
 
-    Vector
-    lifting_norms(const Reduction &reduction, HighFidelityModel &high_fidelity)
+    Matrix
+    lifting_products(const Reduction &reduction, HighFidelityModel &high_fidelity)
     {
       const std::size_t n_liftings = reduction.model.contents().lifting_coefficients.size();
       if (n_liftings == 0)
         return {};
       const ConstView liftings = reduction.basis.view().rows(0, n_liftings);
-      const Matrix products = dot_products(liftings, high_fidelity.inner_product().apply(liftings),
-                                           high_fidelity.partition().communicator);
-      Vector       norms(n_liftings);
-      for (std::size_t l = 0; l < n_liftings; ++l)
-        norms[l] = std::sqrt(std::max(products(l, l), 0.));
-      return norms;
+      return dot_products(liftings, high_fidelity.inner_product().apply(liftings),
+                          high_fidelity.partition().communicator);
     }
   } // namespace
 
@@ -241,7 +237,7 @@ namespace ersatz
     const std::size_t    n_shaping = std::min(n_trained, n_max_shaping_snapshots);
     const Trial          seen(reduction, n_trained - n_shaping, n_shaping);
     const Trial          fresh(reduction, n_trained, n_held_out);
-    const ErrorShapes    shapes(model, encoding, lifting_norms(reduction, high_fidelity));
+    const ErrorShapes    shapes(model, encoding, lifting_products(reduction, high_fidelity));
 
     // Each error of the field costs an assembly, so fewer snapshots give its shape.
     const std::size_t n_few = std::min(n_shaping, 2 * n_held_out);

@@ -26,6 +26,22 @@ namespace ersatz
                             {Formula::apply(Operation::less, {0, size}), value, 0});
     }
 
+    /// The squared norm of the lifting. Its terms may cancel, as two temperatures in kelvins do;
+    /// only many terms are taken for orthogonal, to keep the formula short.
+    Formula
+    lifting_square(const std::vector<Formula> &coefficients, const Matrix &products)
+    {
+      Formula sum;
+      for (std::size_t i = 0; i < coefficients.size(); ++i)
+        {
+          Formula row = products(i, i) * coefficients[i];
+          for (std::size_t j = 0; j < i && coefficients.size() <= 12; ++j)
+            row = row + 2 * products(i, j) * coefficients[j];
+          sum = sum + coefficients[i] * row;
+        }
+      return sum;
+    }
+
     /// The largest of @p terms. Errors do not show the part of a load that is never the largest,
     /// which may yet act alone, so each term is made as large as they allow. Where the others add
     /// up to less than a quarter of it, they no longer make up for its misfit, and it grows to
@@ -114,23 +130,20 @@ namespace ersatz
 
   ErrorShapes::ErrorShapes(const ModelContents &model_,
                            const Encoding      &encoding_,
-                           const Vector        &lifting_norms)
+                           const Matrix        &lifting_products)
     : model(model_)
     , encoding(encoding_)
     , field_terms(encoding.factors.empty() ? model.lifting_coefficients : encoding.factors)
     , features(encoding.inputs)
   {
-    // The liftings are not of unit length, so their coefficients are weighed anew.
-    const Formula        norm   = Formula::parameter(model.space.size());
-    Formula              square = norm * norm;
-    std::vector<Formula> parts;
-    for (std::size_t l = 0; l < lifting_norms.size(); ++l)
-      {
-        square = square - model.lifting_coefficients[l] * model.lifting_coefficients[l];
-        parts.push_back(lifting_norms[l] * model.lifting_coefficients[l]);
-      }
-    parts.push_back(where_positive(square, Formula::apply(Operation::sqrt, {square})));
-    solution_norm = euclidean_norm(parts);
+    // The liftings are not orthonormal, so their coefficients are weighed anew.
+    const Formula norm   = Formula::parameter(model.space.size());
+    Formula       square = norm * norm;
+    for (const Formula &coefficient : model.lifting_coefficients)
+      square = square - coefficient * coefficient;
+    square =
+      where_positive(square, square) + lifting_square(model.lifting_coefficients, lifting_products);
+    solution_norm = where_positive(square, Formula::apply(Operation::sqrt, {square}));
 
     // Errors grow towards the corners, and where the solution is larger than its loads suggest.
     if (features.empty())

@@ -16,8 +16,10 @@ namespace ersatz
   class ErrorShapes
   {
   public:
-    /// @p encoding is that of the model's network, and @p lifting_norms are in X.
-    ErrorShapes(const ModelContents &model, const Encoding &encoding, const Vector &lifting_norms);
+    /// @p encoding is that of the model's network, and @p lifting_products are in X.
+    ErrorShapes(const ModelContents &model,
+                const Encoding      &encoding,
+                const Matrix        &lifting_products);
 
     /// From the field's relative @p errors, one for each row of @p arguments.
     [[nodiscard]] Formula

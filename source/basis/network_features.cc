@@ -163,6 +163,21 @@ namespace ersatz
         return result;
       }
 
+      /// Loads that are nearly in proportion, such as two temperatures in kelvins, cancel in the
+      /// solution, which a network learns badly. The later one gives way to what sets it apart.
+      [[nodiscard]] std::vector<Formula>
+      set_apart(std::vector<Formula> loads) const
+      {
+        for (std::size_t j = 1; j < loads.size(); ++j)
+          for (std::size_t i = 0; i < j; ++i)
+            if (const std::optional<double> ratio = near_constant(loads[j] / loads[i]))
+              {
+                loads[j] = loads[j] - *ratio * loads[i];
+                break;
+              }
+        return loads;
+      }
+
       /// Of the learned @p output that is in this @p column of the labels.
       [[nodiscard]] std::vector<Formula>
       factors_of(const OutputStructure &output, const LinearParts &solution, std::size_t column)
@@ -205,6 +220,20 @@ namespace ersatz
         const auto [lowest, highest] =
           std::minmax_element(values.data(), values.data() + values.size());
         return *highest - *lowest > 1e-10 * std::abs(*highest);
+      }
+
+      /// The middle of the values of @p formula, if they vary, but by less than a factor of three.
+      [[nodiscard]] std::optional<double>
+      near_constant(const Formula &formula) const
+      {
+        const Matrix values = evaluate({formula}, samples);
+        const auto [lowest, highest] =
+          std::minmax_element(values.data(), values.data() + values.size());
+        const double middle  = (*lowest + *highest) / 2;
+        const auto   is_near = [&](double value) { return std::abs(value / middle - 1) < 0.5; };
+        if (varies(formula) && std::all_of(values.data(), values.data() + values.size(), is_near))
+          return middle;
+        return std::nullopt;
       }
 
       /// asinh of @p formula over its median size: like a logarithm, but defined through zero.
@@ -263,8 +292,11 @@ namespace ersatz
     // With a fixed operator, least squares finds all vectors at once, given labels enough.
     const bool is_fit = problem.inputs.empty() && problem.training.outputs.n_columns() == 0 &&
                         2 * (loads.size() + fixed.size()) <= problem.training.points.n_rows();
-    solution.loads        = chooser.group_loads(loads, is_fit ? loads.size() : n_max_factors);
-    solution.fixed_values = chooser.group_loads(fixed, is_fit ? fixed.size() : n_max_factors);
+    const auto arrange = [&](const std::vector<Formula> &terms) {
+      return is_fit ? terms : chooser.set_apart(chooser.group_loads(terms, n_max_factors));
+    };
+    solution.loads        = arrange(loads);
+    solution.fixed_values = arrange(fixed);
     problem.factors       = solution.factors();
 
     for (std::size_t k = 0; k < outputs.size(); ++k)

@@ -199,6 +199,26 @@ namespace ersatz::tests
       EXPECT_NEAR(model.evaluate(point).outputs[k] / exact[k], 1, 0.1) << k;
   }
 
+  TEST(LearnedOutputs, TemperaturesInKelvinsAreLearnedAsWellAsTheirDifferences)
+  {
+    const auto check_around = [](const std::string &air, const std::string &condition) {
+      BuiltProblem built(heated_wall(
+        {"Constants=air = " + air,
+         "Parameters=c in [0.3, 0.7]; k in [0.1, 10] log; T in [air - 13, air + 67]",
+         "Material/Conductivity=if(x < c, k, 1)", "Loads/Source=0", "Outputs=out = flux(1)",
+         "Boundary/Value=1: air", "Network/Snapshots=1500", "Network/Steps=800", condition}));
+      return *built.check(40).network;
+    };
+    for (const char *condition : {"Boundary/Convection=0: 5, if(y < c, T, air)",
+                                  "Boundary/Value=0: T*y + air*(1 - y); 1: air"})
+      {
+        const MethodCheck plain   = check_around("0", condition);
+        const MethodCheck kelvins = check_around("293", condition);
+        EXPECT_LT(kelvins.mean_energy_error, 3 * plain.mean_energy_error) << condition;
+        EXPECT_LT(kelvins.median_bound, 6 * plain.median_bound) << condition;
+      }
+  }
+
   TEST(LearnedOutputs, TheWorkOfManyMovingLoadsIsQuadraticInThem)
   {
     const BuiltProblem built(heated_wall(
