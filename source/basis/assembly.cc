@@ -89,8 +89,15 @@ namespace ersatz
     const RankGroups          &ranks   = *options.ranks;
     const std::vector<Output> &outputs = high_fidelity.outputs();
     CoefficientSamples         samples;
+    Notes                      notes;
     if (std::any_of(outputs.begin(), outputs.end(), needs_samples))
-      samples = sample_coefficients(model, snapshots, options.seed);
+      {
+        report(options.progress, {"Outputs", 0, ""});
+        samples           = sample_coefficients(model, snapshots, options.seed);
+        std::string topic = signature(basis.basis, high_fidelity.layout(), ranks.group);
+        ranks.all.broadcast(topic);
+        notes = notes_of(options).about(fmt::format("peaks on {}, seed {}", topic, options.seed));
+      }
     for (std::size_t i = 0; i < outputs.size(); ++i)
       {
         const auto project = [&](const CoefficientSamples &chosen) {
@@ -99,8 +106,11 @@ namespace ersatz
         model.outputs.push_back(
           outputs[i].kind == ReducedOutput::Kind::maximum && model.reduced
             ? project(samples_for_maximum(project, *model.reduced, model.space, samples,
-                                          options.seed, ranks.all))
+                                          options.seed, ranks.all, notes.about(outputs[i].name)))
             : project(samples));
+        if (needs_samples(outputs[i]))
+          report(options.progress,
+                 {"Outputs", (i + 1.0) / static_cast<double>(outputs.size()), ""});
       }
 
     record.basis_id                     = new_basis_id(ranks.all);

@@ -5,6 +5,7 @@
 #include <ersatz/parameters/formula_program.h>
 
 #include "basis/error_shapes.h"
+#include "basis/notes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -125,15 +126,27 @@ namespace ersatz
         return result;
       }
 
-      /// The relative errors that `error_estimate` stands for. Collective.
+      /// The relative errors that `error_estimate` stands for. @p on_progress is told how many are
+      /// done. Collective.
       [[nodiscard]] Vector
-      field_errors(HighFidelityModel &high_fidelity) const
+      field_errors(HighFidelityModel                      &high_fidelity,
+                   const Notes                            &notes,
+                   const std::function<void(std::size_t)> &on_progress) const
       {
         const Communicator &groups = reduction.ranks.across;
         Vector              errors(points.n_rows);
         for (std::size_t i = groups.rank(); i < errors.size(); i += groups.size())
-          errors[i] =
-            field_error(reduction, high_fidelity, first + i, coefficients.view().rows(i, 1));
+          {
+            const ConstView predicted = coefficients.view().rows(i, 1);
+            std::string     key       = std::to_string(first + i) + " " + digest(predicted);
+            reduction.ranks.group.broadcast(key);
+            const std::optional<Vector> known = notes.find(key);
+            errors[i] =
+              known ? known->front() : field_error(reduction, high_fidelity, first + i, predicted);
+            if (!known && reduction.ranks.group.rank() == 0)
+              notes.put_own(key, {errors[i]});
+            on_progress(i + 1);
+          }
         groups.sum(errors.data(), errors.size());
         for (double &error : errors)
           error += error > 0 ? rounding : 0;
@@ -227,11 +240,13 @@ namespace ersatz
   }
 
   CalibratedEstimates
-  calibrate_estimates(const Reduction   &reduction,
-                      const Encoding    &encoding,
-                      HighFidelityModel &high_fidelity,
-                      std::size_t        n_held_out)
+  calibrate_estimates(const Reduction        &reduction,
+                      const Encoding         &encoding,
+                      HighFidelityModel      &high_fidelity,
+                      std::size_t             n_held_out,
+                      const ReductionOptions &options)
   {
+    report(options.progress, {"Estimates", 0, ""});
     const ModelContents &model     = reduction.model.contents();
     const std::size_t    n_trained = reduction.snapshots.points.n_rows() - n_held_out;
     const std::size_t    n_shaping = std::min(n_trained, n_max_shaping_snapshots);
@@ -242,9 +257,18 @@ namespace ersatz
     // Each error of the field costs an assembly, so fewer snapshots give its shape.
     const std::size_t n_few = std::min(n_shaping, 2 * n_held_out);
     const Trial       few(reduction, n_trained - n_few, n_few);
-    const Formula field_shape = shapes.of_field(few.arguments(), few.field_errors(high_fidelity));
+    const Notes       notes     = notes_of(options).about("errors of " + model.record.basis_id);
+    const auto        errors_of = [&](const Trial &trial, std::size_t n_before) {
+      return trial.field_errors(high_fidelity, notes, [&](std::size_t n_done) {
+        report(options.progress,
+                      {"Estimates",
+                static_cast<double>(n_before + n_done) / static_cast<double>(n_few + n_held_out),
+                ""});
+      });
+    };
+    const Formula field_shape = shapes.of_field(few.arguments(), errors_of(few, 0));
     const Formula of_field =
-      covering_multiple(field_shape, fresh.arguments(), fresh.field_errors(high_fidelity));
+      covering_multiple(field_shape, fresh.arguments(), errors_of(fresh, n_few));
 
     // A maximum may lie in one easy place in all snapshots. Where the field is worse than in any of
     // them it can lie anywhere, and is no better than the field.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ersatz/basis/reduction.h>
+#include <ersatz/basis/reduce.h>
 #include <ersatz/model/model_contents.h>
 #include <ersatz/neural/trained_surrogate.h>
 
@@ -18,10 +18,12 @@ namespace ersatz
 
   /// Estimates for the network of `reduction.model`, which has this @p encoding. How they vary with
   /// the point is fitted to the training snapshots, and their level to the last @p n_held_out.
-  /// Collective over `reduction.ranks.all`.
+  /// It reports to, and goes on from the checkpoint of, @p options. Collective over
+  /// `reduction.ranks.all`.
   [[nodiscard]] CalibratedEstimates
-  calibrate_estimates(const Reduction   &reduction,
-                      const Encoding    &encoding,
-                      HighFidelityModel &high_fidelity,
-                      std::size_t        n_held_out);
+  calibrate_estimates(const Reduction        &reduction,
+                      const Encoding         &encoding,
+                      HighFidelityModel      &high_fidelity,
+                      std::size_t             n_held_out,
+                      const ReductionOptions &options);
 } // namespace ersatz

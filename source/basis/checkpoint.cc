@@ -1,17 +1,16 @@
+#include "basis/fingerprint.h"
+#include "basis/kept_rows.h"
 #include "basis/side_by_side.h"
-#include "basis/snapshots.h"
-#include "system/probe.h"
 
+#include <ersatz/base/archive.h>
 #include <ersatz/basis/checkpoint.h>
-#include <ersatz/parameters/formula_program.h>
-#include <ersatz/parameters/sampling.h>
+#include <ersatz/basis/reduce.h>
 #include <ersatz/system/affine_system.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 namespace ersatz
 {
@@ -19,74 +18,12 @@ namespace ersatz
 
   namespace
   {
-    /// In the order of Checkpoint::Part, and then what comes with them.
-    constexpr std::array<const char *, 7> file_names = {
-      "greedy", "solves", "snapshots", "untrained.ersatz", "training", "pod", "untrained.basis"};
-    constexpr const char *identity_name = "identity";
-
-    /// Numbers that change with a problem, but with the number of ranks only by rounding.
-    class Fingerprint
-    {
-    public:
-      explicit Fingerprint(HighFidelityModel &high_fidelity)
-        : ranks(high_fidelity.partition().communicator)
-        , probe(probe_vector(high_fidelity.layout()))
-        , point(high_fidelity.space().size())
-      {
-        const Matrix points = random_points(high_fidelity.space(), 1, 0);
-        point.assign(points.row(0), points.row(1));
-        for (const double value : point)
-          add(value, std::abs(value));
-        const auto n_dofs = static_cast<double>(high_fidelity.partition().n_dofs);
-        add(n_dofs, 0);
-
-        HighFidelityModel &space = basis_space(high_fidelity);
-        add(1, space.inner_product().apply(probe));
-        for (const VectorTerm &term : space.liftings())
-          add(term.coefficient, as_row(term.vector));
-        if (const AffineSystem *system = space.affine_system())
-          {
-            for (const OperatorTerm &term : system->operators())
-              add(term.coefficient, term.matrix.apply(probe));
-            for (const VectorTerm &term : system->loads())
-              add(term.coefficient, as_row(term.vector));
-          }
-      }
-
-      [[nodiscard]] bool
-      matches(const Vector &others) const
-      {
-        bool same = others.size() == values.size();
-        for (std::size_t i = 0; same && i < values.size(); ++i)
-          same = std::abs(values[i] - others[i]) <= 1e-7 * scales[i];
-        return same;
-      }
-
-      Vector values;
-
-    private:
-      void
-      add(double value, double scale)
-      {
-        values.push_back(value);
-        scales.push_back(scale);
-      }
-
-      void
-      add(const Formula &coefficient, ConstView vector)
-      {
-        const double factor = evaluate(coefficient, point);
-        add(factor * dot_products(vector, probe, ranks)(0, 0),
-            std::abs(factor) * std::sqrt(dot_products(vector, vector, ranks)(0, 0)));
-      }
-
-      Communicator ranks;
-      Matrix       probe;
-      Vector       point;
-      Vector       scales;
-    };
-
-    constexpr const char *label_mark = ".part-";
+    /// In the order of Checkpoint::Part; then what comes with them, and what older versions wrote.
+    constexpr std::array<const char *, 8> file_names = {"greedy",           "solves",   "snapshots",
+                                                        "untrained.ersatz", "training", "notes",
+                                                        "untrained.basis",  "pod"};
+    constexpr const char                 *identity_name = "identity";
+    constexpr const char                 *label_mark    = ".part-";
 
     /// The files of all parts that are in @p folder.
     std::vector<fs::path>
@@ -127,42 +64,284 @@ namespace ersatz
       std::error_code ignored;
       return ranks.max(ranks.rank() == 0 && fs::exists(path, ignored) ? 1 : 0) > 0;
     }
+
+    /// Leaves whatever ersatz did not write.
+    void
+    remove_files(const fs::path &folder)
+    {
+      std::error_code ignored;
+      fs::remove(folder / identity_name, ignored);
+      for (const fs::path &file : progress_files(folder))
+        fs::remove(file, ignored);
+      // A kill can leave an AtomicFile's temporary behind.
+      for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
+        if (entry.path().filename().string().rfind(".ersatz-", 0) == 0)
+          fs::remove(entry.path(), ignored);
+    }
+
+    void
+    remove_folder(const fs::path &folder)
+    {
+      remove_files(folder);
+      std::error_code ignored;
+      if (fs::is_directory(fs::symlink_status(folder, ignored)))
+        fs::remove(folder, ignored);
+    }
+
+    /// What leave_snapshots() wrote about the snapshots in @p store, if it did.
+    std::optional<ArchiveReader>
+    identity_of_store(const fs::path &store)
+    {
+      try
+        {
+          return ArchiveReader(store / identity_name, "snapshots");
+        }
+      catch (const ExcInvalidInput &)
+        {
+          return std::nullopt;
+        }
+    }
   } // namespace
+
+  /// Its functions are for the first rank alone.
+  struct Checkpoint::State
+  {
+    State(fs::path checkpoint_folder, Communicator communicator, std::string problem_identity)
+      : folder(std::move(checkpoint_folder))
+      , snapshot_folder(folder)
+      , ranks(std::move(communicator))
+      , identity(std::move(problem_identity))
+    {}
+
+    State(const State &) = delete;
+
+    ~State()
+    {
+      notes.close();
+    }
+
+    void
+    refuse_unless(bool is_same_problem) const
+    {
+      if (!is_same_problem)
+        throw ExcInvalidInput(
+          fmt::format("{}: this checkpoint was made for another problem or mesh. Undo "
+                      "the change, or remove the folder to start afresh.",
+                      folder.string()));
+    }
+
+    void
+    read_identity()
+    {
+      const ArchiveReader earlier(folder / identity_name, "checkpoint");
+      refuse_unless(earlier.text("identity") == identity);
+      if (earlier.has("fingerprint"))
+        earlier_fingerprint = earlier.vector("fingerprint");
+      was_begun_afresh = !earlier.has("was_told_to_resume");
+      is_begun         = true;
+    }
+
+    /// The file keeps the time at which the work began.
+    void
+    write_identity()
+    {
+      std::error_code error;
+      if (!is_begun)
+        {
+          remove_files(folder);
+          if (fs::create_directory(folder, error); error)
+            throw ExcInvalidInput(fmt::format("Cannot create the checkpoint folder \"{}\": {}. "
+                                              "Choose another name for the model.",
+                                              folder.string(), error.message()));
+        }
+      const fs::file_time_type start = fs::last_write_time(folder / identity_name, error);
+      ArchiveWriter            archive("checkpoint");
+      archive.put_text("identity", identity);
+      if (fingerprint)
+        archive.put("fingerprint", fingerprint->values());
+      if (!was_begun_afresh)
+        archive.put_number("was_told_to_resume", 1);
+      archive.save(folder / identity_name);
+      if (!error)
+        fs::last_write_time(folder / identity_name, start, error);
+      is_begun = true;
+    }
+
+    /// For the notes of the set-up. What fails here is reported by attach().
+    void
+    try_to_begin()
+    {
+      try
+        {
+          if (!is_begun && ranks.rank() == 0)
+            write_identity();
+        }
+      catch (const ExcInvalidInput &)
+        {
+          is_begun = false;
+        }
+    }
+
+    [[nodiscard]] bool
+    has_snapshots_in(const fs::path &store) const
+    {
+      const std::optional<ArchiveReader> kept = identity_of_store(store);
+      return kept && kept->text("identity") == identity &&
+             fingerprint->has_space_of(kept->vector("fingerprint"));
+    }
+
+    /// The model is written by now, so snapshots that cannot be moved are no reason to fail.
+    void
+    move_snapshots_to(const fs::path &store) const
+    {
+      std::error_code error;
+      if (identity_of_store(store))
+        remove_files(store);
+      else if (fs::create_directory(store, error); error || !fs::is_empty(store, error))
+        return;
+      ArchiveWriter archive("snapshots");
+      archive.put_text("identity", identity);
+      archive.put("fingerprint", fingerprint->values());
+      try
+        {
+          archive.save(store / identity_name);
+        }
+      catch (const ExcInvalidInput &)
+        {
+          return;
+        }
+      const char *name = file_names[static_cast<std::size_t>(Part::snapshots)];
+      for (const fs::path &file : progress_files(folder))
+        if (file.filename().string().rfind(name, 0) == 0)
+          fs::rename(file, store / file.filename(), error);
+    }
+
+    fs::path     folder;
+    fs::path     snapshot_folder;
+    Communicator ranks;
+    std::string  identity;
+    Notes        notes;
+
+    bool goes_on              = false;
+    bool goes_on_after_set_up = false;
+    bool was_begun_afresh     = true;
+
+    std::optional<Fingerprint> fingerprint;
+
+    // On the first rank.
+    bool   is_begun = false;
+    Vector earlier_fingerprint;
+  };
 
   Checkpoint::Checkpoint(fs::path           checkpoint_folder,
                          HighFidelityModel &high_fidelity,
                          Communicator       communicator,
                          const std::string &identity,
                          bool               resume)
-    : folder(std::move(checkpoint_folder))
-    , ranks(std::move(communicator))
+    : Checkpoint(std::move(checkpoint_folder), std::move(communicator), identity, resume)
   {
-    const Fingerprint fingerprint(high_fidelity);
-    const bool        goes_on = resume && exists(folder, ranks);
+    attach(high_fidelity);
+  }
+
+  Checkpoint::Checkpoint(fs::path           checkpoint_folder,
+                         Communicator       communicator,
+                         const std::string &identity,
+                         bool               resume,
+                         double             seconds_between_saves)
+    : state(
+        std::make_shared<State>(std::move(checkpoint_folder), std::move(communicator), identity))
+  {
+    const Communicator &ranks = state->ranks;
+    state->goes_on            = resume && exists(state->folder, ranks);
+    state->was_begun_afresh   = !resume;
     on_first_rank(ranks, [&] {
-      if (goes_on)
-        {
-          const ArchiveReader earlier(folder / identity_name, "checkpoint");
-          if (earlier.text("identity") != identity ||
-              !fingerprint.matches(earlier.vector("fingerprint")))
-            throw ExcInvalidInput(
-              fmt::format("{}: this checkpoint was made for another problem or mesh. Undo "
-                          "the change, or remove the folder to start afresh.",
-                          folder.string()));
-          return;
-        }
-      refuse_to_discard_long_work(folder);
-      remove_files();
-      std::error_code error;
-      if (fs::create_directory(folder, error); error)
-        throw ExcInvalidInput(fmt::format("Cannot create the checkpoint folder \"{}\": {}. Choose "
-                                          "another name for the model.",
-                                          folder.string(), error.message()));
-      ArchiveWriter archive("checkpoint");
-      archive.put_text("identity", identity);
-      archive.put("fingerprint", fingerprint.values);
-      archive.save(folder / identity_name);
+      if (state->goes_on)
+        state->read_identity();
+      else
+        refuse_to_discard_long_work(state->folder);
     });
+    state->was_begun_afresh     = ranks.max(state->was_begun_afresh ? 1 : 0) > 0;
+    state->goes_on_after_set_up = ranks.max(state->earlier_fingerprint.empty() ? 0 : 1) > 0;
+    state->notes = Notes({file(Part::notes).string() + label_mark, seconds_between_saves,
+                          state->goes_on, [own = state.get()] { own->try_to_begin(); }},
+                         ranks);
+  }
+
+  void
+  Checkpoint::attach(HighFidelityModel &high_fidelity)
+  {
+    AffineSystem *system = high_fidelity.affine_system();
+    if (system != nullptr)
+      solve_liftings(*system, state->notes);
+    const Fingerprint &fingerprint = state->fingerprint.emplace(high_fidelity);
+    on_first_rank(state->ranks, [&] {
+      if (state->goes_on_after_set_up)
+        state->refuse_unless(fingerprint.matches(state->earlier_fingerprint));
+      else
+        state->write_identity();
+    });
+    // A new search on other ranks could choose other points, and all that follows rests on them.
+    if (fingerprint.is_interpolated())
+      state->notes.flush();
+  }
+
+  bool
+  Checkpoint::goes_on() const
+  {
+    return state->goes_on;
+  }
+
+  bool
+  Checkpoint::goes_on_after_set_up() const
+  {
+    return state->goes_on_after_set_up;
+  }
+
+  bool
+  Checkpoint::was_begun_afresh() const
+  {
+    return state->was_begun_afresh;
+  }
+
+  void
+  Checkpoint::use_snapshots(const fs::path &store)
+  {
+    bool is_usable = false;
+    if (!has(Part::snapshots))
+      on_first_rank(state->ranks, [&] { is_usable = state->has_snapshots_in(store); });
+    if (state->ranks.max(is_usable ? 1 : 0) > 0)
+      state->snapshot_folder = store;
+  }
+
+  double
+  Checkpoint::leave_snapshots(const fs::path &store, bool are_worth_keeping) const
+  {
+    const bool are_moved =
+      are_worth_keeping && state->snapshot_folder != store && has(Part::snapshots);
+    double n_bytes = 0;
+    on_first_rank(state->ranks, [&] {
+      if (are_moved)
+        state->move_snapshots_to(store);
+      std::error_code missing;
+      if (state->has_snapshots_in(store))
+        for (const fs::path &file : progress_files(store))
+          n_bytes += static_cast<double>(fs::file_size(file, missing));
+      if (n_bytes == 0 && identity_of_store(store))
+        remove_folder(store);
+    });
+    return state->ranks.max(n_bytes);
+  }
+
+  const Notes &
+  Checkpoint::notes() const
+  {
+    return state->notes;
+  }
+
+  Notes
+  notes_of(const ReductionOptions &options)
+  {
+    return options.checkpoint ? options.checkpoint->notes() : Notes();
   }
 
   bool
@@ -175,36 +354,25 @@ namespace ersatz
   Checkpoint::file(Part part, const std::string &label) const
   {
     const std::string name = file_names.at(static_cast<std::size_t>(part));
-    return folder / (label.empty() ? name : name + label_mark + label);
+    return (part == Part::snapshots ? state->snapshot_folder : state->folder) /
+           (label.empty() ? name : name + label_mark + label);
   }
 
   bool
   Checkpoint::has(Part part, const std::string &label) const
   {
-    return exists_for_all(file(part, label), ranks);
-  }
-
-  void
-  Checkpoint::remove_files() const
-  {
-    std::error_code ignored;
-    fs::remove(folder / identity_name, ignored);
-    for (const fs::path &file : progress_files(folder))
-      fs::remove(file, ignored);
-    // A kill can leave an AtomicFile's temporary behind.
-    for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
-      if (entry.path().filename().string().rfind(".ersatz-", 0) == 0)
-        fs::remove(entry.path(), ignored);
+    return exists_for_all(file(part, label), state->ranks);
   }
 
   void
   Checkpoint::remove() const
   {
-    on_first_rank(ranks, [&] {
-      remove_files();
-      std::error_code ignored;
-      if (fs::is_directory(fs::symlink_status(folder, ignored)))
-        fs::remove(folder, ignored);
+    state->notes.close();
+    // No rank may still be writing.
+    static_cast<void>(state->ranks.max(0));
+    on_first_rank(state->ranks, [&] {
+      if (state->is_begun)
+        remove_folder(state->folder);
     });
   }
 } // namespace ersatz

@@ -6,8 +6,12 @@
 #include <ersatz/parameters/sampling.h>
 #include <ersatz/reduced/reduced_model.h>
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <utility>
 
 namespace ersatz
 {
@@ -40,12 +44,76 @@ namespace ersatz
               part(snapshots.remainders), Matrix(outputs.view().transposed())};
     }
 
+    /// Reduced solves at the points of random sequences. They are made and noted in fixed blocks,
+    /// so that any number of ranks finds them again.
+    class SolveSequences
+    {
+    public:
+      SolveSequences(const ModelContents &model, const Notes &build_notes)
+        : reduced(model.reduced)
+        , space(model.space)
+        , notes(build_notes.about("labels of " + model.record.basis_id))
+      {}
+
+      /// On the first @p n_vectors basis vectors.
+      [[nodiscard]] Matrix
+      solve(std::uint64_t seed, std::size_t first, std::size_t count, std::size_t n_vectors)
+      {
+        const std::size_t width = reduced->n_liftings() + n_vectors;
+        Matrix            solutions(count, reduced->n_liftings() + reduced->basis_size());
+        for (std::size_t i = 0; i < count; ++i)
+          {
+            const std::size_t row = (first + i) % block_size;
+            if (i == 0 || row == 0)
+              turn_to(seed, first + i - row, n_vectors);
+            std::copy_n(block.data() + row * width, width, solutions.row(i));
+          }
+        return solutions;
+      }
+
+    private:
+      static constexpr std::size_t block_size = 64;
+
+      /// Sets `block` to the leading coefficients of the solves from @p first on.
+      void
+      turn_to(std::uint64_t seed, std::size_t first, std::size_t n_vectors)
+      {
+        const std::string key = fmt::format("{} {} {}", seed, first, n_vectors);
+        if (std::exchange(block_key, key) == key)
+          return;
+        if (std::optional<Vector> found = notes.find(key))
+          {
+            block   = std::move(*found);
+            seconds = notes.seconds_between_saves();
+            return;
+          }
+        const auto   start = std::chrono::steady_clock::now();
+        const Matrix all = reduced->solve(random_points(space, block_size, seed, first), n_vectors);
+        block.clear();
+        for (std::size_t i = 0; i < block_size; ++i)
+          block.insert(block.end(), all.row(i), all.row(i) + reduced->n_liftings() + n_vectors);
+
+        // Labels are bulky, and most networks have all of theirs in a second.
+        seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        if (seconds >= notes.seconds_between_saves() / 2)
+          notes.put_own(key, block);
+      }
+
+      std::shared_ptr<const ReducedModel> reduced;
+      ParameterSpace                      space;
+      Notes                               notes;
+      double                              seconds = 0;
+      std::string                         block_key;
+      Vector                              block;
+    };
+
     /// Galerkin solutions as labels.
     class ReducedLabels
     {
     public:
-      explicit ReducedLabels(const ModelContents &model)
-        : reduced(model.reduced)
+      ReducedLabels(const ModelContents &model, const Notes &notes)
+        : sequences(std::make_shared<SolveSequences>(model, notes))
+        , reduced(model.reduced)
         , space(model.space)
         , n_liftings(reduced->n_liftings())
         , lifting_products(n_liftings, n_liftings)
@@ -67,7 +135,7 @@ namespace ersatz
       make(std::uint64_t seed, std::size_t first, std::size_t count, std::size_t n_vectors) const
       {
         const Matrix points = random_points(space, count, seed, first);
-        return labels_of(points, reduced->solve(points, n_vectors));
+        return labels_of(points, sequences->solve(seed, first, count, n_vectors));
       }
 
       /// The same on all @p ranks, of which each solves a share.
@@ -77,8 +145,8 @@ namespace ersatz
         const Matrix      points = random_points(space, count, seed);
         const std::size_t first  = count * ranks.rank() / ranks.size();
         const std::size_t end    = count * (ranks.rank() + 1) / ranks.size();
-        const Matrix      own    = reduced->solve(points.view().rows(first, end - first));
-        const Vector      all    = ranks.all_gather(Vector(own.data(), own.data() + own.size()));
+        const Matrix      own = sequences->solve(seed, first, end - first, reduced->basis_size());
+        const Vector      all = ranks.all_gather(Vector(own.data(), own.data() + own.size()));
         return labels_of(points, {all.data(), count, own.n_columns()});
       }
 
@@ -108,6 +176,7 @@ namespace ersatz
         return labels;
       }
 
+      std::shared_ptr<SolveSequences>     sequences;
       std::shared_ptr<const ReducedModel> reduced;
       ParameterSpace                      space;
       std::size_t                         n_liftings;
@@ -207,9 +276,10 @@ namespace ersatz
   void
   label_by_reduced_solves(const ModelContents &model,
                           const Communicator  &ranks,
+                          const Notes         &notes,
                           TrainingProblem     &problem)
   {
-    const ReducedLabels labels(model);
+    const ReducedLabels labels(model, notes);
     add_first_labels(labels, model.basis_size, ranks, problem);
 
     LabelSource &source = problem.more_labels.emplace();
@@ -224,9 +294,12 @@ namespace ersatz
   }
 
   void
-  train_on_energy(const ModelContents &model, const Communicator &ranks, TrainingProblem &problem)
+  train_on_energy(const ModelContents &model,
+                  const Communicator  &ranks,
+                  const Notes         &notes,
+                  TrainingProblem     &problem)
   {
-    add_first_labels(ReducedLabels(model), model.basis_size, ranks, problem);
+    add_first_labels(ReducedLabels(model, notes), model.basis_size, ranks, problem);
     problem.energy = ReducedEnergy(*model.reduced);
   }
 } // namespace ersatz

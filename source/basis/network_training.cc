@@ -50,7 +50,10 @@ namespace ersatz
 
     /// Fills the labels of @p problem, and returns what they are called.
     std::string
-    add_labels(const Reduction &reduction, const NetworkOptions &options, TrainingProblem &problem)
+    add_labels(const Reduction      &reduction,
+               const NetworkOptions &options,
+               const Notes          &notes,
+               TrainingProblem      &problem)
     {
       const ModelContents &model       = reduction.model.contents();
       const std::size_t    n_snapshots = reduction.snapshots.points.n_rows();
@@ -70,10 +73,10 @@ namespace ersatz
                               "learn. Choose snapshots as the labels.");
       if (options.labels == Labels::ritz)
         {
-          train_on_energy(model, reduction.ranks.all, problem);
+          train_on_energy(model, reduction.ranks.all, notes, problem);
           return "ritz";
         }
-      label_by_reduced_solves(model, reduction.ranks.all, problem);
+      label_by_reduced_solves(model, reduction.ranks.all, notes, problem);
       return "reduced";
     }
 
@@ -164,10 +167,13 @@ namespace ersatz
                {"Going on", 1, "the network keeps its width, depth and activation"});
       }
     connect_checkpoint(problem, reduction, options);
-    model.record.texts["labels"] = add_labels(reduction, options.network, problem);
+    model.record.texts["labels"] =
+      add_labels(reduction, options.network, notes_of(options), problem);
     choose_features(high_fidelity.structure(), model.lifting_coefficients, model.outputs, problem);
 
-    const TrainingResult result = train(problem, training);
+    const bool           calibrates = !model.reduced || has_learned_outputs(model);
+    const TrainingResult result =
+      calibrates ? train_once(problem, training, reduction, options) : train(problem, training);
     if (result.diverged)
       report(options.progress,
              {"Training", 1, "diverged; the best network before is kept. Lower the learning rate"});
@@ -179,11 +185,11 @@ namespace ersatz
     model.estimates.reset();
     reduction.model = Model(model);
 
-    if (!model.reduced || has_learned_outputs(model))
+    if (calibrates)
       {
         const std::size_t n_held_out = problem.validation.points.n_rows();
-        model.estimates =
-          calibrate_estimates(reduction, result.network->encoding(), high_fidelity, n_held_out);
+        model.estimates = calibrate_estimates(reduction, result.network->encoding(), high_fidelity,
+                                              n_held_out, options);
         model.record.numbers["n_calibration_snapshots"] = static_cast<double>(n_held_out);
         model.record.numbers["estimate_coverage"]       = assured_coverage(n_held_out);
         reduction.model                                 = Model(std::move(model));

@@ -5,6 +5,8 @@
 #include <ersatz/parameters/formula_program.h>
 #include <ersatz/parameters/sampling.h>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -163,7 +165,7 @@ namespace ersatz
 
       /// The best point of each of at most @p count sites, those that win least often first.
       [[nodiscard]] Matrix
-      run(std::size_t count) const
+      run(std::size_t count, const Notes &notes) const
       {
         Indices order(n_wins.size());
         std::iota(order.begin(), order.end(), 0);
@@ -178,7 +180,14 @@ namespace ersatz
             const std::size_t site = order[i], start = highest_in_row(start_scores, site);
             Vector            point = row_of(starts, start);
             if (n_wins[site] == 0 && i < n_climbs)
-              climb(site, point, start_scores(site, start));
+              {
+                // The numbers of the sites change with the ranks, but their scores do not.
+                const double score = start_scores(site, start);
+                point = notes.recall(fmt::format("from {} at {:.6e}", start, score), [&] {
+                  climb(site, point, score);
+                  return point;
+                });
+              }
             if (known.insert(point).second)
               points.append_rows(as_row(point));
           }
@@ -296,17 +305,25 @@ namespace ersatz
                       const ParameterSpace     &space,
                       const CoefficientSamples &usual,
                       std::uint64_t             seed,
-                      const Communicator       &ranks)
+                      const Communicator       &ranks,
+                      const Notes              &notes)
   {
-    seed                                = derive_seed(seed, "peak search");
-    const CoefficientSamples probes     = make_probes(model, usual, seed);
-    const ReducedOutput      output     = project(probes);
-    const Indices            candidates = find_candidates(output, probes);
-    Matrix                   points(0, space.size());
-    if (ranks.rank() == 0 && !candidates.empty())
-      points = PeakSearch({output, candidates, usual.coefficients.n_columns()}, model, space, usual)
-                 .run(n_leading_samples / 2);
-    ranks.broadcast(points);
+    seed               = derive_seed(seed, "peak search");
+    const Vector found = notes.recall("peaks", [&] {
+      const CoefficientSamples probes     = make_probes(model, usual, seed);
+      const ReducedOutput      output     = project(probes);
+      const Indices            candidates = find_candidates(output, probes);
+      Matrix                   peaks(0, space.size());
+      if (ranks.rank() == 0 && !candidates.empty())
+        peaks =
+          PeakSearch({output, candidates, usual.coefficients.n_columns()}, model, space, usual)
+            .run(n_leading_samples / 2, notes);
+      ranks.broadcast(peaks);
+      Vector note(peaks.data(), peaks.data() + peaks.size());
+      note.push_back(static_cast<double>(peaks.n_rows()));
+      return note;
+    });
+    Matrix points(ConstView{found.data(), static_cast<std::size_t>(found.back()), space.size()});
 
     const Matrix nearby = surroundings(points, space, seed);
     points.append_rows(thinned(usual.points.view().rows(0, usual.points.n_rows() / 2),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "basis/notes.h"
+
 #include <ersatz/reduced/reduced_model.h>
 #include <ersatz/system/high_fidelity_model.h>
 
@@ -20,7 +22,8 @@ namespace ersatz
    *
    * Random combinations of the basis vectors show where a solution could peak. For each such site
    * that has no usual sample's maximum, a search of the box tries to lift it above those that have.
-   * That takes at most some ten thousand reduced solves. Collective over @p ranks.
+   * That takes at most some ten thousand reduced solves, whose finds are kept in @p notes.
+   * Collective over @p ranks.
    */
   [[nodiscard]] CoefficientSamples
   samples_for_maximum(const MaximumProjector   &project,
@@ -28,5 +31,6 @@ namespace ersatz
                       const ParameterSpace     &space,
                       const CoefficientSamples &usual,
                       std::uint64_t             seed,
-                      const Communicator       &ranks);
+                      const Communicator       &ranks,
+                      const Notes              &notes);
 } // namespace ersatz

@@ -1,6 +1,6 @@
 #include "basis/pod.h"
 
-#include "basis/pod_progress.h"
+#include "basis/kept_rows.h"
 
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/parameters/sampling.h>
@@ -47,44 +47,110 @@ namespace ersatz
       return spectrum;
     }
 
-    /**
-     * An X-orthonormal basis of the rows of @p vectors, by matrix products alone. One Gram matrix
-     * resolves only about five digits for certain, so two rounds magnify the weak directions before
-     * a third drops what is still missing.
-     */
-    Matrix
-    orthonormalize(Matrix vectors, const SnapshotSet &set)
-    {
-      for (unsigned int round = 0; round < 4 && vectors.n_rows() > 0; ++round)
-        {
-          const Matrix gram =
-            dot_products(vectors, set.inner_product().apply(vectors), set.ranks.group);
-          auto [values, transform] = agreed(symmetric_eigenpairs(gram.view()), set.ranks.all);
-          const double largest     = values.front();
-          std::size_t  n_kept      = 0;
-          while (largest > 0 && n_kept < values.size() &&
-                 (round < 2 || values[n_kept] > 1e-6 * largest))
-            {
-              scale_row(transform, n_kept,
-                        1 / std::sqrt(std::max(values[n_kept], 1e-10 * largest)));
-              ++n_kept;
-            }
-          vectors = product(transform.view().rows(0, n_kept), vectors);
-          if (values.back() > 0.1 * largest)
-            break;
-        }
-      return vectors;
-    }
+    /// The progress of one pass, as the share of it that is done.
+    using PassProgress = std::function<void(double)>;
 
-    /// @p n_rows sums of the snapshots with random signs. Each snapshot enters only a few, so this
-    /// costs no more than reading them. With as many rows as snapshots, it is the snapshots.
-    Matrix
-    sketch(SnapshotSet &set, std::size_t n_rows, std::uint64_t seed)
+    /// Makes X-orthonormal rows from sums over the snapshots. With a checkpoint it goes on from
+    /// where an earlier run was stopped. All is collective over all ranks.
+    class RangeFinder
     {
-      const Snapshots &snapshots = set.summary();
-      const bool       is_exact  = n_rows == n_used(snapshots);
-      Matrix           sums(n_rows, set.inner_product().partition()->owned.size());
-      set.for_each_block(n_used(snapshots), [&](const auto &indices, View block) {
+    public:
+      /// Adds what some snapshots, whose numbers it is given, contribute to the sums.
+      using Summands = std::function<void(const std::vector<std::size_t> &, View, Matrix &)>;
+
+      RangeFinder(SnapshotSet &snapshot_set, const Notes &notes)
+        : set(snapshot_set)
+        , kept(
+            notes, 2, [this] { return set.layout(); }, set.ranks)
+      {
+        if (std::optional<KeptRows::State> state = kept.recall())
+          {
+            n_summed = static_cast<std::size_t>(state->numbers[0]);
+            n_rounds = static_cast<unsigned int>(state->numbers[1]);
+            rows     = std::move(state->rows);
+          }
+      }
+
+      [[nodiscard]] bool
+      has_sums() const
+      {
+        return n_summed == n_used(set.summary());
+      }
+
+      void
+      sum(std::size_t n_rows, const Summands &summands, const PassProgress &on_progress)
+      {
+        // What was recalled is the sum over all groups, so that one of them takes it.
+        if (n_summed == 0 || set.ranks.across.rank() > 0)
+          rows = Matrix(n_rows, set.layout().keys.size());
+
+        const std::size_t end = n_used(set.summary());
+        SnapshotSet::Pass pass;
+        pass.visit       = [&](const auto &indices, View block) { summands(indices, block, rows); };
+        pass.on_progress = [&](std::size_t n_done) {
+          n_summed = n_done;
+          if (kept.is_due())
+            kept.save(position(), rows, true);
+          on_progress(static_cast<double>(n_done) / static_cast<double>(end));
+        };
+        set.for_each_block(n_summed, end, pass);
+        set.ranks.across.sum(rows.data(), rows.size());
+      }
+
+      /**
+       * A basis of the sums, by matrix products alone. One Gram matrix resolves only about five
+       * digits for certain, so two rounds magnify the weak directions before a third drops what is
+       * still missing.
+       */
+      [[nodiscard]] Matrix
+      orthonormalize()
+      {
+        while (n_rounds < n_max_rounds && rows.n_rows() > 0)
+          {
+            const Matrix gram =
+              dot_products(rows, set.inner_product().apply(rows), set.ranks.group);
+            auto [values, transform] = agreed(symmetric_eigenpairs(gram.view()), set.ranks.all);
+            const double largest     = values.front();
+            std::size_t  n_kept      = 0;
+            while (largest > 0 && n_kept < values.size() &&
+                   (n_rounds < 2 || values[n_kept] > 1e-6 * largest))
+              {
+                scale_row(transform, n_kept,
+                          1 / std::sqrt(std::max(values[n_kept], 1e-10 * largest)));
+                ++n_kept;
+              }
+            rows     = product(transform.view().rows(0, n_kept), rows);
+            n_rounds = values.back() > 0.1 * largest ? n_max_rounds : n_rounds + 1;
+            // The projections that follow are of use only with these very rows.
+            if (n_rounds == n_max_rounds || kept.is_due())
+              kept.save(position(), rows);
+          }
+        return std::move(rows);
+      }
+
+    private:
+      static constexpr unsigned int n_max_rounds = 4;
+
+      [[nodiscard]] Vector
+      position() const
+      {
+        return {static_cast<double>(n_summed), static_cast<double>(n_rounds)};
+      }
+
+      SnapshotSet &set;
+      KeptRows     kept;
+      Matrix       rows;
+      std::size_t  n_summed = 0;
+      unsigned int n_rounds = 0;
+    };
+
+    /// For @p n_rows sums of the snapshots with random signs. Each snapshot enters only a few, so
+    /// this costs no more than reading them. With as many rows as snapshots, it is the snapshots.
+    RangeFinder::Summands
+    sketch(const Snapshots &snapshots, std::size_t n_rows, std::uint64_t seed)
+    {
+      const bool is_exact = n_rows == n_used(snapshots);
+      return [=, &snapshots](const auto &indices, View block, Matrix &sums) {
         for (std::size_t i = 0; i < indices.size(); ++i)
           {
             std::mt19937_64 random(seed + indices[i]);
@@ -97,9 +163,7 @@ namespace ersatz
                   sum[j] += factor * block(i, j);
               }
           }
-      });
-      set.ranks.across.sum(sums.data(), sums.size());
-      return sums;
+      };
     }
 
     /// The directions among the coefficients that matter most. Those that are rounding have no
@@ -120,17 +184,37 @@ namespace ersatz
       return spectrum;
     }
 
-    /// One step of subspace iteration, from the snapshots' projections on the last subspace. Going
-    /// through their left singular vectors keeps the weak directions from drowning.
-    Matrix
-    iterate_subspace(SnapshotSet &set, const Snapshots &projected)
+    /// The same for the projections on @p range. Every run gets the same signs.
+    Spectrum<double>
+    kept_directions(const Snapshots   &projected,
+                    ConstView          range,
+                    const SnapshotSet &set,
+                    const Notes       &notes)
     {
-      const Spectrum<double> directions = principal_directions(projected, set.ranks.all);
-      const std::size_t      n_rows     = directions.values.size();
-      Matrix                 sums(n_rows, set.inner_product().partition()->owned.size());
-      if (n_rows == 0)
-        return sums;
-      set.for_each_block(n_used(projected), [&](const auto &indices, View block) {
+      // A note has the vectors, the values, and the number of vectors.
+      std::string key = "directions in " + signature(range, set.layout(), set.ranks.group);
+      set.ranks.all.broadcast(key);
+      const Vector    note    = notes.recall(key, [&] {
+        const auto [values, vectors] = principal_directions(projected, set.ranks.all);
+        Vector all(vectors.data(), vectors.data() + vectors.size());
+        all.insert(all.end(), values.begin(), values.end());
+        all.push_back(static_cast<double>(vectors.n_rows()));
+        return all;
+      });
+      const ConstView vectors = {note.data(), static_cast<std::size_t>(note.back()), range.n_rows};
+      return {Vector(note.data() + vectors.n_rows * vectors.n_columns, &note.back()),
+              Matrix(vectors)};
+    }
+
+    /// For one step of subspace iteration, from the snapshots' projections on the last subspace.
+    /// Going through their left singular vectors keeps the weak directions from drowning.
+    RangeFinder::Summands
+    iterate_subspace(const Snapshots &projected, const Spectrum<double> &directions)
+    {
+      return [&](const auto &indices, View block, Matrix &sums) {
+        const std::size_t n_rows = sums.n_rows();
+        if (n_rows == 0)
+          return;
         Matrix coefficients(0, projected.coefficients.n_columns());
         for (const std::size_t index : indices)
           coefficients.append_rows(projected.coefficients.view().rows(index, 1));
@@ -143,9 +227,7 @@ namespace ersatz
               mixture(k, i)       = mixture(k, i) * weight / directions.values[k] * weight;
             }
         multiply(mixture, block, sums, 1, 1);
-      });
-      set.ranks.across.sum(sums.data(), sums.size());
-      return sums;
+      };
     }
 
     Matrix
@@ -204,31 +286,39 @@ namespace ersatz
     const std::size_t width       = std::min(n_snapshots, n_sought + n_sought / 4 + 20);
 
     // Passes find a range and project on it in turn. With a row per snapshot, the first is exact.
-    const std::size_t n_passes = width < n_snapshots ? 4 : 2;
-    PodProgress       progress(set, width, options);
-    Matrix           &range = progress.range;
-    while (progress.n_passes < n_passes)
-      {
-        const double share = static_cast<double>(progress.n_passes) / static_cast<double>(n_passes);
-        report(options.progress, {"POD", share, ""});
-        if (progress.n_passes % 2 == 1)
-          progress.projected = set.project(range);
-        else
-          {
-            range = orthonormalize(progress.n_passes == 0
-                                     ? sketch(set, width, derive_seed(options.seed, "POD"))
-                                     : iterate_subspace(set, progress.projected),
-                                   set);
-            progress.projected = set.summary();
-          }
-        progress.finish_pass();
-      }
+    const std::size_t n_passes    = width < n_snapshots ? 4 : 2;
+    const auto        progress_of = [&](double pass) -> PassProgress {
+      return [&, pass](double share) {
+        report(options.progress, {"POD", (pass + share) / static_cast<double>(n_passes), ""});
+      };
+    };
+    report(options.progress, {"POD", 0, ""});
+    const Notes notes = notes_of(options).about(
+      fmt::format("POD of {} snapshots, width {}, seed {}", n_snapshots, width, options.seed));
+
+    RangeFinder first(set, notes);
+    if (!first.has_sums())
+      first.sum(width, sketch(set.summary(), width, derive_seed(options.seed, "POD")),
+                progress_of(0));
+    Matrix range = first.orthonormalize();
 
     Pod pod;
-    pod.snapshots = std::move(progress.projected);
+    pod.snapshots               = set.project(range, progress_of(1));
+    Spectrum<double> directions = kept_directions(pod.snapshots, range, set, notes);
+    if (n_passes > 2)
+      {
+        range = {};
+        RangeFinder second(set, notes.about("iterated along " + digest(directions.vectors)));
+        if (!second.has_sums())
+          second.sum(directions.values.size(), iterate_subspace(pod.snapshots, directions),
+                     progress_of(2));
+        range         = second.orthonormalize();
+        pod.snapshots = set.project(range, progress_of(3));
+        directions    = kept_directions(pod.snapshots, range, set, notes);
+      }
+
     // The whole rotation is kept at first, so that what is cut off goes into the remainders.
-    const Spectrum<double> directions = principal_directions(pod.snapshots, set.ranks.all);
-    pod.modes                         = product(directions.vectors, range);
+    pod.modes = product(directions.vectors, range);
     pod.snapshots.coefficients =
       product(pod.snapshots.coefficients, directions.vectors.view().transposed());
     pod.errors = projection_errors(pod.snapshots);

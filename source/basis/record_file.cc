@@ -56,6 +56,16 @@ namespace ersatz
     return places.empty();
   }
 
+  std::vector<RecordKey>
+  RecordFile::keys() const
+  {
+    std::vector<RecordKey> all;
+    all.reserve(places.size());
+    for (const auto &place : places)
+      all.push_back(place.first);
+    return all;
+  }
+
   std::optional<Vector>
   RecordFile::find(RecordKey key)
   {

@@ -30,6 +30,10 @@ namespace ersatz
     [[nodiscard]] bool
     was_empty() const;
 
+    /// Those of the records that earlier runs left.
+    [[nodiscard]] std::vector<RecordKey>
+    keys() const;
+
     /// The last record of this @p key that earlier runs left.
     [[nodiscard]] std::optional<Vector>
     find(RecordKey key);

@@ -35,10 +35,11 @@ namespace ersatz
           record.numbers["tolerance"] = *options.basis.tolerance;
       }
 
+      /// If there is an @p untrained model, only the network is made.
       [[nodiscard]] Reduction
-      run(const GreedyStart &start)
+      run(const GreedyStart &start, std::optional<Reduction> untrained = std::nullopt)
       {
-        std::optional<Reduction> result = recall_untrained();
+        std::optional<Reduction> result = untrained ? std::move(untrained) : recall_untrained();
         if (!result)
           {
             result = uses_greedy() ? by_greedy(start) : by_pod();
@@ -130,7 +131,11 @@ namespace ersatz
         Snapshots snapshots;
         if (needs_labels())
           {
-            snapshots = take_snapshots().project(without_liftings(basis.basis, model));
+            SnapshotSet set = take_snapshots();
+            snapshots       = set.project(without_liftings(basis.basis, model), [&](double share) {
+              report(options.progress, {"Projection", share, ""});
+            });
+            record.numbers["snapshot_solve_seconds"] = set.solve_seconds();
             clock.lap("snapshots", record);
           }
         return assemble(model, std::move(basis), std::move(snapshots), record, options);
@@ -164,8 +169,12 @@ namespace ersatz
       {
         const double tolerance = tolerance_for(*system, options.basis);
         std::size_t  n_modes   = pod.size_for(Pod::largest_error, tolerance / 10);
+        const Notes  notes     = notes_of(options).about(describe_request());
+        if (const std::optional<Vector> last_tried = notes.find("modes"))
+          n_modes = std::min(static_cast<std::size_t>(last_tried->front()), pod.modes.n_rows());
         while (true)
           {
+            notes.put("modes", {static_cast<double>(n_modes)});
             ReducedBasis basis      = project_system(*system, with_liftings(pod, n_modes), options);
             basis.reached_tolerance = basis.reached_tolerance || !options.basis.tolerance;
             if (basis.reached_tolerance || n_modes == pod.modes.n_rows())
@@ -191,7 +200,8 @@ namespace ersatz
       [[nodiscard]] Reduction
       by_pod()
       {
-        SnapshotSet set = take_snapshots();
+        SnapshotSet set                          = take_snapshots();
+        record.numbers["snapshot_solve_seconds"] = set.solve_seconds();
         clock.lap("snapshots", record);
         Pod pod = proper_orthogonal_decomposition(set, largest_pod_size(), options);
         clock.lap("pod", record);
@@ -266,8 +276,20 @@ namespace ersatz
   Reduction
   extend(Reduction earlier, HighFidelityModel &high_fidelity, const ReductionOptions &options)
   {
+    Builder builder(high_fidelity, options);
+    if (options.network.train && builder.would_repeat(earlier))
+      {
+        ModelContents contents = earlier.model.contents();
+        contents.network.reset();
+        contents.estimates.reset();
+        earlier.model = Model(std::move(contents));
+        return builder.run({}, std::move(earlier));
+      }
     if (!earlier.model.has(Method::reduced))
-      return reduce(high_fidelity, options);
+      {
+        earlier.basis = {};
+        return builder.run({});
+      }
 
     // Interpolated fixed values may have needed another number of liftings then.
     const std::size_t size       = earlier.model.basis_size();
@@ -282,6 +304,6 @@ namespace ersatz
         start.history.resize_rows(std::min(start.history.n_rows(), start.vectors.n_rows()));
       }
     earlier.basis = {};
-    return Builder(high_fidelity, options).run(start);
+    return builder.run(start);
   }
 } // namespace ersatz

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "basis/journal.h"
+#include "basis/notes.h"
 
 #include <ersatz/basis/reduce.h>
 
@@ -18,8 +19,8 @@ namespace ersatz
   basis_space(HighFidelityModel &high_fidelity);
 
   /**
-   * High-fidelity solutions less their liftings, kept on disk. Groups of ranks solve and read side
-   * by side, each its share. All functions are collective over all ranks.
+   * High-fidelity solutions, kept on disk and read less their liftings. Groups of ranks solve and
+   * read side by side, each its share. All functions are collective over all ranks.
    */
   class SnapshotSet
   {
@@ -39,15 +40,32 @@ namespace ersatz
     [[nodiscard]] const Snapshots &
     summary() const;
 
-    /// Passes this group's share of the first @p n_snapshots to @p visitor, which may communicate
-    /// within the group.
+    /// How long the solves took, in whatever run, times the ranks that shared each.
+    [[nodiscard]] double
+    solve_seconds() const;
+
+    /// What a pass over some snapshots does.
+    struct Pass
+    {
+      /// Gets this group's share, and may communicate within the group.
+      BlockVisitor visit;
+
+      /// Called on all ranks whenever all snapshots below some number have been visited.
+      std::function<void(std::size_t)> on_progress;
+
+      /// If set, the snapshots for which it is false are not read.
+      std::function<bool(std::size_t)> needs = {};
+    };
+
+    /// Makes @p pass over the snapshots from @p first to before @p end.
     void
-    for_each_block(std::size_t n_snapshots, const BlockVisitor &visitor);
+    for_each_block(std::size_t first, std::size_t end, const Pass &pass);
 
     /// The projections on the X-orthonormal rows of @p basis, which hold no liftings. Remainders
-    /// are accurate however small they are.
+    /// are accurate however small they are. Those that the checkpoint holds are not made again.
+    /// @p on_progress is told the share that is done.
     [[nodiscard]] Snapshots
-    project(ConstView basis);
+    project(ConstView basis, const std::function<void(double)> &on_progress);
 
     [[nodiscard]] const SparseMatrix &
     inner_product() const;
@@ -63,13 +81,27 @@ namespace ersatz
     bool
     take(std::size_t index);
 
-    /// Subtracts the lifting at @p point from @p solution.
+    /// The journal that holds snapshot @p index, and its record there. The held-out ones have their
+    /// own, so that both kinds stay in place when more are taken.
+    [[nodiscard]] std::pair<Journal &, std::size_t>
+    place_of(std::size_t index);
+
+    /// Sets @p solution to snapshot @p index, less its lifting.
     void
-    remove_lifting(const Vector &point, Vector &solution) const;
+    read(std::size_t index, double *solution);
 
     HighFidelityModel &model;
     HighFidelityModel &space;
+    Notes              notes;
     Journal            journal;
+    Journal            held_out_journal;
     Snapshots          taken;
+    double             seconds = 0;
+
+    /// A row per snapshot.
+    Matrix lifting_weights;
+
+    /// The owned unknowns at which an affine system's solution is fixed.
+    std::vector<std::size_t> fixed;
   };
 } // namespace ersatz

@@ -1,5 +1,6 @@
 #include "basis/training_checkpoint.h"
 
+#include "basis/notes.h"
 #include "basis/side_by_side.h"
 
 #include <ersatz/basis/checkpoint.h>
@@ -11,6 +12,8 @@ namespace ersatz
 {
   namespace
   {
+    constexpr const char *end_label = "end";
+
     /// What a state must have been made for. A longer or shorter run can go on from it too.
     std::string
     describe_request(const Reduction &reduction, const NetworkOptions &network)
@@ -25,11 +28,10 @@ namespace ersatz
                          options.l2_penalty, options.density, static_cast<int>(options.sparsity));
     }
 
-    void
-    write(const std::filesystem::path &file,
-          const std::string           &request,
-          const TrainedSurrogate      &network,
-          const TrainingState         &state)
+    [[nodiscard]] ArchiveWriter
+    archive_of(const std::string      &request,
+               const TrainedSurrogate &network,
+               const TrainingState    &state)
     {
       ArchiveWriter archive("checkpoint");
       archive.put_text("request", request);
@@ -37,21 +39,43 @@ namespace ersatz
       archive.put_number("n_steps", static_cast<double>(state.n_steps));
       archive.put_number("seconds", state.seconds);
       archive.put("history", state.history);
-      archive.save(file);
+      return archive;
     }
 
-    void
-    read(const std::filesystem::path &file, const std::string &request, TrainingProblem &problem)
+    /// The training in the checkpoint's file of this @p label, if that is whole and was made for
+    /// @p request. Collective.
+    [[nodiscard]] std::optional<TrainingResult>
+    recall(const Checkpoint  &checkpoint,
+           const std::string &label,
+           const std::string &request,
+           const Reduction   &reduction)
     {
-      const ArchiveReader archive(file, "checkpoint");
-      if (archive.text("request") != request)
-        return;
-      problem.start = std::dynamic_pointer_cast<const TrainedSurrogate>(
-        NeuralSurrogate::load(archive.section("network"), problem.space.size()));
-      problem.resumed = {archive.count("n_steps"), archive.number("seconds"),
-                         archive.matrix("history")};
-      archive.require(problem.start && problem.resumed.history.n_columns() == 4,
-                      "it holds no training");
+      std::optional<TrainingResult> result;
+      try
+        {
+          const ArchiveReader archive(checkpoint.file(Checkpoint::Part::training, label),
+                                      "checkpoint");
+          TrainingResult      found;
+          found.network = std::dynamic_pointer_cast<const TrainedSurrogate>(
+            NeuralSurrogate::load(archive.section("network"), reduction.model.space().size()));
+          found.n_steps = archive.count("n_steps");
+          found.seconds = archive.number("seconds");
+          found.history = archive.matrix("history");
+          if (label == end_label)
+            {
+              found.validation_error = archive.number("validation_error");
+              found.n_labels         = archive.count("n_labels");
+              found.label_seconds    = archive.number("label_seconds");
+              found.diverged         = archive.count("diverged") > 0;
+            }
+          if (archive.text("request") == request && found.network && found.history.n_columns() == 4)
+            result = std::move(found);
+        }
+      catch (const ExcInvalidInput &)
+        {
+          result.reset();
+        }
+      return reduction.ranks.all.min(result ? 1 : 0) > 0 ? result : std::nullopt;
     }
   } // namespace
 
@@ -65,14 +89,50 @@ namespace ersatz
     const Communicator         &ranks   = reduction.ranks.all;
     const std::filesystem::path file    = options.checkpoint->file(Checkpoint::Part::training);
     const std::string           request = describe_request(reduction, options.network);
-    if (options.checkpoint->has(Checkpoint::Part::training))
-      ranks.throw_together([&] { read(file, request, problem); });
+    if (const std::optional<TrainingResult> kept =
+          recall(*options.checkpoint, "", request, reduction))
+      {
+        problem.start   = kept->network;
+        problem.resumed = {kept->n_steps, kept->seconds, kept->history};
+      }
     if (problem.resumed.n_steps > 0)
       report(options.progress,
              {"Resuming", 1, fmt::format("{} steps of training kept", problem.resumed.n_steps)});
 
-    problem.keep_state = [=](const TrainedSurrogate &network, const TrainingState &state) {
-      on_first_rank(ranks, [&] { write(file, request, network, state); });
+    problem.keep_state = [=, notes = notes_of(options)](const TrainedSurrogate &network,
+                                                        const TrainingState    &state) {
+      notes.flush();
+      on_first_rank(ranks, [&] { archive_of(request, network, state).save(file); });
     };
+  }
+
+  TrainingResult
+  train_once(const TrainingProblem  &problem,
+             const TrainingOptions  &training,
+             const Reduction        &reduction,
+             const ReductionOptions &options)
+  {
+    if (!options.checkpoint)
+      return train(problem, training);
+    const std::string request =
+      fmt::format("{} {} {}", describe_request(reduction, options.network),
+                  training.time_limit.value_or(0), training.n_steps.value_or(0));
+    if (std::optional<TrainingResult> kept =
+          recall(*options.checkpoint, end_label, request, reduction))
+      return std::move(*kept);
+
+    TrainingResult result = train(problem, training);
+    on_first_rank(reduction.ranks.all, [&] {
+      if (!notes_of(options).is_long_run())
+        return;
+      ArchiveWriter archive =
+        archive_of(request, *result.network, {result.n_steps, result.seconds, result.history});
+      archive.put_number("validation_error", result.validation_error);
+      archive.put_number("n_labels", static_cast<double>(result.n_labels));
+      archive.put_number("label_seconds", result.label_seconds);
+      archive.put_number("diverged", result.diverged ? 1 : 0);
+      archive.save(options.checkpoint->file(Checkpoint::Part::training, end_label));
+    });
+    return result;
   }
 } // namespace ersatz

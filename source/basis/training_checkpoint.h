@@ -11,4 +11,12 @@ namespace ersatz
   connect_checkpoint(TrainingProblem        &problem,
                      const Reduction        &reduction,
                      const ReductionOptions &options);
+
+  /// train(), for a network that more work rests on: it is kept as it ends, and a resumed build
+  /// with the same budget gets the very same one. Collective.
+  [[nodiscard]] TrainingResult
+  train_once(const TrainingProblem  &problem,
+             const TrainingOptions  &training,
+             const Reduction        &reduction,
+             const ReductionOptions &options);
 } // namespace ersatz

@@ -1,5 +1,8 @@
 #include <ersatz/fem/finite_element_model.h>
 
+#include <ersatz/basis/checkpoint.h>
+
+#include "basis/kept_rows.h"
 #include "fem/affine/affine_model.h"
 #include "fem/outputs/field_output.h"
 #include "fem/outputs/surface.h"
@@ -8,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <tuple>
+#include <utility>
 
 namespace ersatz
 {
@@ -15,8 +19,9 @@ namespace ersatz
   {
     State(const Problem      &stated_problem,
           const Communicator &communicator,
-          SolverOptions::Kind solver)
-      : problem(stated_problem, communicator, solver)
+          SolverOptions::Kind solver,
+          const Notes        &notes)
+      : problem(stated_problem, communicator, solver, notes)
       , exact(problem)
     {
       for (const fem::OutputForm &output : problem.outputs)
@@ -61,12 +66,15 @@ namespace ersatz
     std::optional<fem::ReferenceEnergy> reference;
     std::optional<fem::AffineModel>     affine_model;
     std::optional<SparseMatrix>         h1_product;
+    bool                                has_liftings = false;
   };
 
   FiniteElementModel::FiniteElementModel(const Problem      &problem,
                                          const Communicator &communicator,
-                                         SolverOptions::Kind solver)
-    : state(std::make_unique<State>(problem, communicator, solver))
+                                         SolverOptions::Kind solver,
+                                         const Checkpoint   *checkpoint)
+    : state(std::make_unique<State>(
+        problem, communicator, solver, checkpoint != nullptr ? checkpoint->notes() : Notes()))
   {}
 
   FiniteElementModel::~FiniteElementModel() = default;
@@ -202,6 +210,9 @@ namespace ersatz
   const std::vector<VectorTerm> &
   FiniteElementModel::liftings()
   {
+    // A checkpoint sees to those of a whole affine system.
+    if (affine_system() == nullptr && !std::exchange(state->has_liftings, true))
+      solve_liftings(state->affine().system(), state->problem.setting.space.notes);
     return state->affine().system().liftings();
   }
 

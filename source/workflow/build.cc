@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <limits>
 
 namespace ersatz
@@ -24,6 +25,12 @@ namespace ersatz
     checkpoint_folder(const fs::path &path)
     {
       return basis_path(path).replace_extension(".checkpoint");
+    }
+
+    fs::path
+    snapshot_folder(const fs::path &path)
+    {
+      return basis_path(path).replace_extension(".snapshots");
     }
 
     void
@@ -42,7 +49,10 @@ namespace ersatz
 
     /// The greedy solves one point after another; snapshots are independent.
     std::unique_ptr<Simulation>
-    set_up(const ProblemFile &problem, const Communicator &ranks, const ProgressCallback &progress)
+    set_up(const ProblemFile      &problem,
+           const Communicator     &ranks,
+           const Checkpoint       &checkpoint,
+           const ProgressCallback &progress)
     {
       const ReductionOptions &options = problem.reduction;
       const bool              takes_snapshots =
@@ -50,8 +60,8 @@ namespace ersatz
         (options.network.train && options.network.labels == NetworkOptions::Labels::snapshots);
 
       report(progress, {"Set-up", 0, ""});
-      auto simulation =
-        std::make_unique<Simulation>(problem, ranks, takes_snapshots ? many_solves : 1);
+      auto simulation = std::make_unique<Simulation>(
+        problem, ranks, takes_snapshots ? many_solves : 1, &checkpoint);
       simulation->model->check_ranges();
       if (simulation->model->affine_system() != nullptr)
         return simulation;
@@ -70,7 +80,7 @@ namespace ersatz
       if (choose_group_size(problem, ranks.size(), many_solves) != simulation->ranks.group.size())
         {
           simulation.reset();
-          simulation = std::make_unique<Simulation>(problem, ranks, many_solves);
+          simulation = std::make_unique<Simulation>(problem, ranks, many_solves, &checkpoint);
         }
       return simulation;
     }
@@ -94,12 +104,50 @@ namespace ersatz
     complete_record(Reduction &reduction, const Simulation &simulation, const BuildRecord &times)
     {
       ModelContents contents = reduction.model.contents();
-      contents.record.numbers.insert(times.numbers.begin(), times.numbers.end());
+      for (const auto &[name, seconds] : times.numbers)
+        contents.record.numbers[name] = seconds;
       contents.record.texts.merge(simulation.model->notes());
       contents.record.texts["problem"] = simulation.file.text;
       reduction.model                  = Model(std::move(contents));
       reduction.attachments            = simulation.file.attachments();
       reduction.surface                = simulation.model->surface();
+    }
+
+    /// The same for a build that may have been stopped while it replaced the two files, which then
+    /// do not belong together.
+    std::optional<Reduction>
+    load_finished(const fs::path &path, const Simulation &simulation, const Checkpoint &checkpoint)
+    {
+      try
+        {
+          return load_finished(path, simulation);
+        }
+      catch (const ExcInvalidInput &)
+        {
+          if (!checkpoint.goes_on_after_set_up())
+            throw;
+          return std::nullopt;
+        }
+    }
+
+    /// Removes the checkpoint, but for snapshots that were dear.
+    void
+    clean_up(const Checkpoint   &checkpoint,
+             const Reduction    &result,
+             const fs::path     &path,
+             const BuildOptions &options)
+    {
+      const auto  &numbers = result.model.contents().record.numbers;
+      const auto   seconds = numbers.find("snapshot_solve_seconds");
+      const double n_bytes = checkpoint.leave_snapshots(
+        snapshot_folder(path),
+        seconds != numbers.end() && seconds->second >= 5 * options.seconds_between_saves);
+      checkpoint.remove();
+      if (n_bytes > 0)
+        report(options.progress,
+               {"Snapshots kept", 1,
+                fmt::format("{:.0f} MB in {}, which only --resume reads; it can be deleted",
+                            std::ceil(n_bytes / 1e6), snapshot_folder(path).string())});
     }
   } // namespace
 
@@ -112,43 +160,51 @@ namespace ersatz
     StageClock  stage_clock, whole_clock;
     BuildRecord times;
     on_first_rank(communicator, [&] { refuse_unwritable(path); });
-    const auto          simulation = set_up(problem, communicator, options.progress);
-    FiniteElementModel &model      = *simulation->model;
-    ReductionOptions    reduction  = simulation->reduction_options(options.progress);
-    check_options(model, reduction);
-
-    const fs::path folder      = checkpoint_folder(path);
-    const bool     was_stopped = options.resume && Checkpoint::exists(folder, communicator);
-    std::optional<Reduction> earlier;
-    if (options.resume && !was_stopped)
-      earlier = load_finished(path, *simulation);
-    // A C++ caller can change the options without changing the problem's text.
-    if (earlier && earlier->attachments == problem.attachments() &&
-        meets_request(*earlier, model, reduction))
-      {
-        if (options.on_up_to_date)
-          options.on_up_to_date();
-        return std::move(*earlier);
-      }
-
-    reduction.checkpoint =
-      std::make_shared<Checkpoint>(folder, model, communicator, identity_of(problem), was_stopped);
-    report(options.progress, {"Set-up", 1,
-                              fmt::format("{} unknowns{}", model.partition().n_dofs,
-                                          was_stopped ? ", going on from the checkpoint"
-                                          : earlier   ? ", going on from the finished model"
-                                                      : "")});
-    stage_clock.lap("setup", times);
-
+    const auto checkpoint =
+      std::make_shared<Checkpoint>(checkpoint_folder(path), communicator, identity_of(problem),
+                                   options.resume, options.seconds_between_saves);
+    bool is_set_up = false;
     try
       {
+        const auto simulation     = set_up(problem, communicator, *checkpoint, options.progress);
+        FiniteElementModel &model = *simulation->model;
+        ReductionOptions    reduction = simulation->reduction_options(options.progress);
+        check_options(model, reduction);
+
+        std::optional<Reduction> earlier;
+        if (!checkpoint->was_begun_afresh())
+          earlier = load_finished(path, *simulation, *checkpoint);
+        // A C++ caller can change the options without changing the problem's text.
+        if (earlier && !checkpoint->goes_on_after_set_up() &&
+            earlier->attachments == problem.attachments() &&
+            meets_request(*earlier, model, reduction))
+          {
+            checkpoint->remove();
+            if (options.on_up_to_date)
+              options.on_up_to_date();
+            return std::move(*earlier);
+          }
+
+        checkpoint->attach(model);
+        if (options.resume)
+          checkpoint->use_snapshots(snapshot_folder(path));
+        reduction.checkpoint = checkpoint;
+        report(options.progress,
+               {"Set-up", 1,
+                fmt::format("{} unknowns{}", model.partition().n_dofs,
+                            checkpoint->goes_on() ? ", going on from the checkpoint"
+                            : earlier             ? ", going on from the finished model"
+                                                  : "")});
+        stage_clock.lap("setup", times);
+        is_set_up = true;
+
         Reduction result =
           earlier ? extend(std::move(*earlier), model, reduction) : reduce(model, reduction);
         whole_clock.lap("build", times);
         complete_record(result, *simulation, times);
         report(options.progress, {"Saving", 0, path.string()});
         result.save(path);
-        reduction.checkpoint->remove();
+        clean_up(*checkpoint, result, path, options);
         return result;
       }
     catch (const ExcInvalidInput &)
@@ -156,9 +212,10 @@ namespace ersatz
         // Bad input leaves nothing behind, unless that is work worth keeping.
         const double seconds_worth_keeping = 10;
         stage_clock.lap("failed", times);
-        if (!was_stopped &&
-            communicator.max(times.numbers["failed_seconds"]) < seconds_worth_keeping)
-          reduction.checkpoint->remove();
+        if (!checkpoint->goes_on() &&
+            (!is_set_up ||
+             communicator.max(times.numbers["failed_seconds"]) < seconds_worth_keeping))
+          checkpoint->remove();
         throw;
       }
   }

@@ -29,11 +29,12 @@ namespace ersatz
     }
 
     std::unique_ptr<FiniteElementModel>
-    discretize(const ProblemFile &file, const RankGroups &ranks)
+    discretize(const ProblemFile &file, const RankGroups &ranks, const Checkpoint *checkpoint)
     {
       std::unique_ptr<FiniteElementModel> model;
       ranks.across.throw_together([&] {
-        model = std::make_unique<FiniteElementModel>(file.problem, ranks.group, file.solver);
+        model =
+          std::make_unique<FiniteElementModel>(file.problem, ranks.group, file.solver, checkpoint);
       });
       if (const std::optional<double> &tolerance = file.reduction.basis.tolerance; tolerance > 0)
         model->set_tolerance(*tolerance);
@@ -73,10 +74,11 @@ namespace ersatz
 
   Simulation::Simulation(ProblemFile         problem,
                          const Communicator &communicator,
-                         std::size_t         n_solves)
+                         std::size_t         n_solves,
+                         const Checkpoint   *checkpoint)
     : file(std::move(problem))
     , ranks(form_groups(file, communicator, n_solves))
-    , model(discretize(file, ranks))
+    , model(discretize(file, ranks, checkpoint))
   {}
 
   Matrix

@@ -6,6 +6,8 @@
 
 namespace ersatz
 {
+  class Notes;
+
   /**
    * A folder in which reduce() keeps its progress, so that a build that is killed at any moment can
    * go on, on any number of ranks. All ranks must see the same folder.
@@ -30,9 +32,12 @@ namespace ersatz
       /// The model as it is before training, with its basis file beside it.
       model,
       training,
-      /// The passes of an unfinished POD.
-      pod
+      /// The results of searches, the sums of an unfinished POD, labels and the like.
+      notes
     };
+
+    /// About how much work a kill may cost, unless one solve takes longer.
+    static constexpr double default_seconds_between_saves = 2;
 
     /**
      * Takes up the progress in @p checkpoint_folder if @p resume is set and there is any, and else
@@ -49,6 +54,50 @@ namespace ersatz
                Communicator          communicator,
                const std::string    &identity,
                bool                  resume);
+
+    /**
+     * The same before the problem is set up, so that the set-up can keep its progress too: then
+     * @p identity alone tells problems apart, until attach() is called. The folder is not touched
+     * before there is something to keep.
+     */
+    Checkpoint(std::filesystem::path checkpoint_folder,
+               Communicator          communicator,
+               const std::string    &identity,
+               bool                  resume,
+               double                seconds_between_saves = default_seconds_between_saves);
+
+    /// Compares @p high_fidelity with that of the earlier run, or records it. Collective.
+    void
+    attach(HighFidelityModel &high_fidelity);
+
+    /// Whether an earlier run's progress was taken up, and whether that run had come to attach().
+    [[nodiscard]] bool
+    goes_on() const;
+    [[nodiscard]] bool
+    goes_on_after_set_up() const;
+
+    /// Whether the first of the runs was not told to resume.
+    [[nodiscard]] bool
+    was_begun_afresh() const;
+
+    /// After attach(): if leave_snapshots() left some for this problem in @p store, they are used
+    /// and added to where they are. Collective.
+    void
+    use_snapshots(const std::filesystem::path &store);
+
+    /**
+     * Moves the snapshots to the folder @p store, where they outlast remove(), if they
+     * @p are_worth_keeping. Those that it holds of another problem are removed; anything else of
+     * that name is left alone. Collective.
+     *
+     * @return The bytes of this problem's snapshots that are then in @p store.
+     */
+    [[nodiscard]] double
+    leave_snapshots(const std::filesystem::path &store, bool are_worth_keeping) const;
+
+    /// For the stages of a build.
+    [[nodiscard]] const Notes &
+    notes() const;
 
     /// Whether @p folder holds a checkpoint. Collective.
     [[nodiscard]] static bool
@@ -67,10 +116,7 @@ namespace ersatz
     remove() const;
 
   private:
-    void
-    remove_files() const;
-
-    std::filesystem::path folder;
-    Communicator          ranks;
+    struct State;
+    std::shared_ptr<State> state;
   };
 } // namespace ersatz

@@ -91,7 +91,8 @@ namespace ersatz
 
   /**
    * The same, but a greedy search goes on from the basis of @p earlier, which was made for the same
-   * problem. A POD basis cannot grow, and is made afresh.
+   * problem. A POD basis is made afresh, from the snapshots that the checkpoint holds. If only the
+   * options of training differ, the basis is kept and only the network is made.
    */
   [[nodiscard]] Reduction
   extend(Reduction earlier, HighFidelityModel &high_fidelity, const ReductionOptions &options);

@@ -10,6 +10,8 @@
 
 namespace ersatz
 {
+  class Checkpoint;
+
   /**
    * A diffusion or elasticity problem on its mesh.
    *
@@ -25,10 +27,12 @@ namespace ersatz
   class FiniteElementModel : public HighFidelityModel
   {
   public:
+    /// With a @p checkpoint, what long searches find is kept there, and taken up from there.
     /// @throws ExcInvalidInput if the problem does not fit its mesh, or nothing can hold a body.
     FiniteElementModel(const Problem      &problem,
                        const Communicator &communicator,
-                       SolverOptions::Kind solver = SolverOptions::Kind::automatic);
+                       SolverOptions::Kind solver     = SolverOptions::Kind::automatic,
+                       const Checkpoint   *checkpoint = nullptr);
     ~FiniteElementModel() override;
 
     /// @throws ExcInvalidInput, naming a point, if the problem is ill posed anywhere in the box.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ersatz/basis/checkpoint.h>
 #include <ersatz/workflow/problem_file.h>
 
 namespace ersatz
@@ -16,11 +17,16 @@ namespace ersatz
     /// Called, if set, when `resume` finds the model finished as asked for, so that nothing is
     /// written.
     std::function<void()> on_up_to_date = {};
+
+    /// About how much work a kill may cost. Snapshots that took five times as long outlast the
+    /// build.
+    double seconds_between_saves = Checkpoint::default_seconds_between_saves;
   };
 
   /**
    * From a problem to a model at @p path, with its basis file beside it. While it runs, a
-   * checkpoint is kept in the folder with the ending `.checkpoint`. Collective.
+   * checkpoint is kept in the folder with the ending `.checkpoint`. Snapshots that took long stay
+   * in the one with the ending `.snapshots`, for `resume`; it may be deleted. Collective.
    *
    * @code
    * build(ProblemFile::read("sink.prm"), "sink.ersatz", MPI_COMM_WORLD);

@@ -38,9 +38,13 @@ namespace ersatz
   class Simulation
   {
   public:
-    /// @p n_solves is for choose_group_size().
+    /// @p n_solves is for choose_group_size(). The set-up keeps its progress in @p checkpoint, if
+    /// there is one.
     /// @throws ExcInvalidInput if the mesh cannot be used, or the problem does not fit it.
-    Simulation(ProblemFile problem, const Communicator &communicator, std::size_t n_solves = 1);
+    Simulation(ProblemFile         problem,
+               const Communicator &communicator,
+               std::size_t         n_solves   = 1,
+               const Checkpoint   *checkpoint = nullptr);
 
     /// The outputs at each row of @p points. The groups share the rows out.
     /// @throws ExcInvalidPoint if a point is out of range, or the problem is ill-posed there.

@@ -1,6 +1,7 @@
 #include "fem/affine/affine_model.h"
 
 #include <ersatz/base/exceptions.h>
+#include <ersatz/parameters/formula_program.h>
 
 #include "basis/request.h"
 #include "fem/affine/partial_structure.h"
@@ -8,7 +9,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace ersatz::fem
@@ -86,14 +89,17 @@ namespace ersatz::fem
   AffineModel::decompose_problem(double formula_tolerance) const
   {
     Parts      parts;
-    const auto decompose_part = [&](const Form &form, std::size_t n_max_sites) {
+    const auto decompose_part = [&](const char *name, const Form &form, std::size_t n_max_sites) {
       const bool is_hopeless = parts.worst() != nullptr && !parts.worst()->obstacle.empty();
       return decompose(form, problem.parameters(),
-                       {formula_tolerance, is_hopeless ? 0 : n_max_sites}, problem.ranks());
+                       {formula_tolerance, is_hopeless ? 0 : n_max_sites}, problem.ranks(),
+                       problem.setting.space.notes.about(name));
     };
-    parts.operator_form = decompose_part(problem.weak.operator_form, n_max_operator_sites);
-    parts.load          = decompose_part(problem.weak.load, n_max_load_sites);
-    parts.fixed_values  = decompose_part(problem.weak.fixed_values, n_max_fixed_sites);
+    parts.operator_form =
+      decompose_part("operator", problem.weak.operator_form, n_max_operator_sites);
+    parts.load = decompose_part("load", problem.weak.load, n_max_load_sites);
+    parts.fixed_values =
+      decompose_part("fixed values", problem.weak.fixed_values, n_max_fixed_sites);
     return parts;
   }
 
@@ -135,33 +141,48 @@ namespace ersatz::fem
   }
 
   double
-  AffineModel::measure_error(ExactSolver &exact)
+  AffineModel::error_at(const Vector &point, ExactSolver &exact)
   {
-    const Matrix points = trial_points(problem.parameters(), 4, 16);
-    double       error  = 0;
+    Vector difference, solution;
+    try
+      {
+        // A step of refinement with the interpolant's factor spares that of the exact matrix.
+        difference = affine->solve(point);
+        solution   = exact.refine(point, difference, [&](ConstView residual) {
+          return affine->solve_homogeneous(point, residual);
+        });
+      }
+    catch (const ExcSolverFailure &)
+      {
+        // A coarse interpolant of a positive coefficient need not be positive.
+        return HUGE_VAL;
+      }
+    std::transform(difference.begin(), difference.end(), solution.begin(), difference.begin(),
+                   std::minus<>());
+    const auto [of_difference, of_solution] = energy_norms_of(
+      {{1, exact.matrix_at(point)}}, {1}, problem.weak.ignores_constants, difference, solution);
+    return of_solution > 0 ? of_difference / of_solution : 0;
+  }
+
+  double
+  AffineModel::measure_error(ExactSolver &exact, const Notes &notes)
+  {
+    // The coefficients tell one interpolant from another.
+    const Matrix         points       = trial_points(problem.parameters(), 4, 16);
+    std::vector<Formula> coefficients = coefficients_of(affine->operators());
+    for (const VectorTerm &load : affine->loads())
+      coefficients.push_back(load.coefficient);
+    const Matrix weights = evaluate(coefficients, points);
+
+    double error = 0;
     for (std::size_t s = 0; s < points.n_rows(); ++s)
       {
-        const Vector point = row_of(points, s);
-        Vector       difference, solution;
-        try
-          {
-            // A step of refinement with the interpolant's factor spares that of the exact matrix.
-            difference = affine->solve(point);
-            solution   = exact.refine(point, difference, [&](ConstView residual) {
-              return affine->solve_homogeneous(point, residual);
-            });
-          }
-        catch (const ExcSolverFailure &)
-          {
-            // A coarse interpolant of a positive coefficient need not be positive.
-            return 1;
-          }
-        std::transform(difference.begin(), difference.end(), solution.begin(), difference.begin(),
-                       std::minus<>());
-        const auto [of_difference, of_solution] = energy_norms_of(
-          {{1, exact.matrix_at(point)}}, {1}, problem.weak.ignores_constants, difference, solution);
-        if (of_solution > 0)
-          error = std::max(error, of_difference / of_solution);
+        const double sum = std::accumulate(weights.row(s), weights.row(s + 1), 0.0);
+        error = std::max(error, notes.recall(fmt::format("point {} with {:.6e}", s, sum), [&] {
+          return Vector{error_at(row_of(points, s), exact)};
+        })[0]);
+        if (std::isinf(error))
+          return 1;
       }
     return error;
   }
@@ -169,9 +190,12 @@ namespace ersatz::fem
   void
   AffineModel::build_with_interpolation(ExactSolver &exact, double tolerance)
   {
-    const double target            = tolerance_share * tolerance;
-    double       formula_tolerance = target / 2;
-    for (unsigned int attempt = 0;; ++attempt)
+    const double target = tolerance_share * tolerance;
+    const Notes  notes =
+      problem.setting.space.notes.about(fmt::format("interpolation for {}", tolerance));
+    const Vector last_attempt      = notes.find("attempt").value_or(Vector{0, target / 2});
+    double       formula_tolerance = last_attempt[1];
+    for (auto attempt = static_cast<unsigned int>(last_attempt[0]);; ++attempt)
       {
         const Parts          parts = decompose_problem(formula_tolerance);
         const Decomposition *worst = parts.worst();
@@ -185,11 +209,14 @@ namespace ersatz::fem
           return;
 
         // A slender body or a high contrast magnifies the formulas' error, so only solves can tell.
+        const double measured =
+          measure_error(exact, notes.about(fmt::format("at {}", formula_tolerance)));
         const double error =
-          std::max(safety_factor * measure_error(exact), std::min(worst->error, formula_tolerance));
+          std::max(safety_factor * measured, std::min(worst->error, formula_tolerance));
         if (error > target && worst->error <= formula_tolerance && attempt < 3)
           {
             formula_tolerance = std::max(1e-13, formula_tolerance * target / (3 * error));
+            notes.put("attempt", {attempt + 1.0, formula_tolerance});
             continue;
           }
         if (error > std::max(tolerance, largest_useful_interpolation_error))
@@ -208,9 +235,10 @@ namespace ersatz::fem
   void
   AffineModel::build_partial()
   {
-    Decomposition fixed_values = decompose(problem.weak.fixed_values, problem.parameters(),
-                                           {1e-8, n_max_fixed_sites}, problem.ranks());
-    const bool    has_liftings = fixed_values.obstacle.empty() && fixed_values.error <= 1e-8;
+    Decomposition fixed_values =
+      decompose(problem.weak.fixed_values, problem.parameters(), {1e-8, n_max_fixed_sites},
+                problem.ranks(), problem.setting.space.notes.about("fixed values"));
+    const bool has_liftings = fixed_values.obstacle.empty() && fixed_values.error <= 1e-8;
     if (!has_liftings)
       {
         // Then the basis has fixed values too, and X must be definite on those.

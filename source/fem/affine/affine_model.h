@@ -73,9 +73,12 @@ namespace ersatz::fem
     void
     build_partial();
 
-    /// The largest relative difference between the affine and the exact solution at trial points.
+    /// The largest relative difference between the affine and the exact solution at trial points,
+    /// and that at one.
     [[nodiscard]] double
-    measure_error(ExactSolver &exact);
+    measure_error(ExactSolver &exact, const Notes &notes);
+    [[nodiscard]] double
+    error_at(const Vector &point, ExactSolver &exact);
     void
     build_with_interpolation(ExactSolver &exact, double tolerance);
 

@@ -36,9 +36,12 @@ namespace ersatz::fem
   AffineModel::derive_terms(const OutputForm &output, double formula_tolerance) const
   {
     OutputTerms result;
+    std::size_t n_forms  = 0;
     const auto  terms_of = [&](const Form &form) {
-      const Decomposition decomposition =
-        decompose(form, problem.parameters(), {formula_tolerance, n_max_sites}, problem.ranks());
+      const Notes notes =
+        problem.setting.space.notes.about("output " + output.name).about(std::to_string(n_forms++));
+      const Decomposition decomposition = decompose(
+         form, problem.parameters(), {formula_tolerance, n_max_sites}, problem.ranks(), notes);
       if (!decomposition.obstacle.empty())
         result.obstacle =
           decomposition.origin + ": the output does not separate, and " + decomposition.obstacle;
@@ -109,7 +112,11 @@ namespace ersatz::fem
 
     if (output.components.empty())
       {
-        result = project_site_output(output, problem.setting.space, basis, samples, reason.empty());
+        const Notes notes = problem.setting.space.notes.about(
+          "sites of " + output.name + " for " + digest(samples.points) + " on " +
+          signature(basis, problem.layout, problem.ranks()));
+        result =
+          project_site_output(output, problem.setting.space, basis, samples, reason.empty(), notes);
         for (Formula &weight : result.site_weights)
           weight = weight / terms.divisor;
       }

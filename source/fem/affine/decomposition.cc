@@ -44,13 +44,13 @@ namespace ersatz::fem
         , program(form)
       {
         for (const Integrand &integrand : form)
-          starts.push_back(starts.back() + integrand.domain->n_points());
+          all_points.add(integrand.domain);
 
         std::map<std::string, double> size_of_entry;
-        const Matrix                  points = trial_points(parameters, 0, 7);
-        for (std::size_t s = 0; s < points.n_rows(); ++s)
+        const Matrix                  trials = trial_points(parameters, 0, 7);
+        for (std::size_t s = 0; s < trials.n_rows(); ++s)
           {
-            const FormValues values = program(row_of(points, s));
+            const FormValues values = program(row_of(trials, s));
             for (std::size_t i = 0; i < form.size(); ++i)
               {
                 double &size = size_of_entry[form[i].origin];
@@ -64,10 +64,10 @@ namespace ersatz::fem
         std::replace(scales.begin(), scales.end(), 0.0, 1.0);
       }
 
-      [[nodiscard]] std::size_t
-      n_points() const
+      [[nodiscard]] const JoinedPoints &
+      points() const
       {
-        return starts.back();
+        return all_points;
       }
 
       void
@@ -75,7 +75,7 @@ namespace ersatz::fem
       {
         const FormValues values = program(point);
         for (std::size_t i = 0; i < form.size(); ++i)
-          std::transform(values[i].begin(), values[i].end(), row + starts[i],
+          std::transform(values[i].begin(), values[i].end(), row + all_points.start(i),
                          [factor = 1 / scales[i]](double value) { return factor * value; });
       }
 
@@ -86,9 +86,8 @@ namespace ersatz::fem
         Vector position;
         if (site.rank == ranks.rank())
           {
-            const std::size_t i =
-              std::upper_bound(starts.begin(), starts.end(), site.point) - starts.begin() - 1;
-            position = form[i].domain->position(site.point - starts[i]);
+            const std::size_t i = all_points.domain_of(site.point);
+            position            = form[i].domain->position(site.point - all_points.start(i));
             position.push_back(i);
           }
         ranks.broadcast(position, site.rank);
@@ -100,18 +99,27 @@ namespace ersatz::fem
       [[nodiscard]] AffineTerm::Piece
       piece(const double *row, std::size_t i, std::size_t index) const
       {
-        AffineTerm::Piece result = {index, {}, Vector(row + starts[i], row + starts[i + 1])};
+        AffineTerm::Piece result = {
+          index, {}, Vector(row + all_points.start(i), row + all_points.start(i + 1))};
         for (double &value : result.values)
           value *= scales[i];
         return result;
       }
 
     private:
-      Form                     form;
-      FormProgram              program;
-      std::vector<std::size_t> starts = {0};
-      Vector                   scales;
+      Form         form;
+      FormProgram  program;
+      JoinedPoints all_points;
+      Vector       scales;
     };
+
+    void
+    describe_miss(double n_terms, double error, Decomposition &result)
+    {
+      result.error    = error;
+      result.obstacle = fmt::format(
+        "interpolation with {} terms still misses it by {:.2g} of its size", n_terms, error);
+    }
 
     void
     interpolate(const Form                     &form,
@@ -119,8 +127,12 @@ namespace ersatz::fem
                 const ParameterSpace           &parameters,
                 const Interpolant::Limits      &limits,
                 const Communicator             &ranks,
+                const Notes                    &notes,
                 Decomposition                  &result)
     {
+      if (const std::optional<Vector> miss = notes.find("miss"))
+        return describe_miss(miss->front(), miss->back(), result);
+
       Form chosen;
       for (const std::size_t index : indices)
         chosen.push_back(form[index]);
@@ -135,14 +147,13 @@ namespace ersatz::fem
                                                      : row_of(points, s),
                         rows.rows(s, 1).data);
       };
-      const Interpolant interpolant(family.n_points(), sample, limits, ranks);
+      const Interpolant interpolant(family.points(), sample, limits, ranks, notes);
       result.error = interpolant.error();
       if (!(result.error <= largest_useful_error))
         {
-          result.obstacle =
-            fmt::format("interpolation with {} terms still misses it by {:.2g} of its size",
-                        interpolant.sites().size(), result.error);
-          return;
+          const auto n_terms = static_cast<double>(interpolant.sites().size());
+          notes.put("miss", {n_terms, result.error});
+          return describe_miss(n_terms, result.error, result);
         }
 
       const Matrix functions = interpolant.cardinal_functions();
@@ -160,7 +171,8 @@ namespace ersatz::fem
   decompose(const Form                &form,
             const ParameterSpace      &parameters,
             const Interpolant::Limits &limits,
-            const Communicator        &ranks)
+            const Communicator        &ranks,
+            const Notes               &notes)
   {
     Separation    separation = separate(form, parameters.center(), ranks);
     Decomposition result;
@@ -181,7 +193,10 @@ namespace ersatz::fem
     if (limits.n_max_sites == 0)
       result.obstacle = "it is not interpolated";
     else
-      interpolate(form, separation.inseparable, parameters, limits, ranks, result);
+      interpolate(
+        form, separation.inseparable, parameters, limits, ranks,
+        notes.about(fmt::format("to {} with {} sites", limits.tolerance, limits.n_max_sites)),
+        result);
     return result;
   }
 

@@ -23,12 +23,14 @@ namespace ersatz::fem
     std::string obstacle;
   };
 
-  /// Collective. With no sites allowed, only separation is tried.
+  /// Collective. With no sites allowed, only separation is tried. The topic of @p notes must
+  /// say which form it is.
   [[nodiscard]] Decomposition
   decompose(const Form                &form,
             const ParameterSpace      &parameters,
             const Interpolant::Limits &limits,
-            const Communicator        &ranks);
+            const Communicator        &ranks,
+            const Notes               &notes = {});
 
   /// The centre of the box, up to @p n_corners corners and @p n_random other points, always the
   /// same.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <ersatz/system/communicator.h>
+#include "basis/notes.h"
+#include "fem/physics/joined_points.h"
 
 namespace ersatz::fem
 {
@@ -16,11 +17,7 @@ namespace ersatz::fem
     using Sampler = std::function<void(std::size_t, View)>;
 
     /// A point at which a function must be evaluated to be interpolated.
-    struct Site
-    {
-      unsigned int rank  = 0;
-      std::size_t  point = 0;
-    };
+    using Site = JoinedPoints::Site;
 
     struct Limits
     {
@@ -31,10 +28,12 @@ namespace ersatz::fem
     };
 
     /// Adds sites until some hundred fresh samples in a row meet the tolerance, or a limit is hit.
-    Interpolant(std::size_t         n_points,
+    /// It goes on from the sites in @p notes, whose topic must say which family and limits it is.
+    Interpolant(const JoinedPoints &points,
                 const Sampler      &sampler,
                 const Limits       &limits,
-                const Communicator &communicator);
+                const Communicator &communicator,
+                const Notes        &notes);
 
     [[nodiscard]] const std::vector<Site> &
     sites() const
@@ -54,6 +53,35 @@ namespace ersatz::fem
     cardinal_functions() const;
 
   private:
+    /// Where a row of residuals stems from: a sample, which was drawn when there were so many
+    /// sites.
+    struct Draw
+    {
+      std::size_t sample  = 0;
+      std::size_t n_sites = 0;
+    };
+
+    /// Fills @p rows with the samples from @p first on, relative to their sizes.
+    void
+    draw(const Sampler &sampler, std::size_t first, View rows) const;
+
+    /// Adds the sites that the residuals of a batch call for, and moves the worst that is left to
+    /// row 0. Its other rows are the samples from `n_samples` on.
+    void
+    add_sites(Matrix &residuals, Vector errors, const JoinedPoints &points, const Limits &limits);
+
+    /// The state of the search, in numbers that do not depend on the ranks.
+    [[nodiscard]] Vector
+    state() const;
+
+    /// Comes to @p earlier_state by the same arithmetic, but on the samples that gave a site alone.
+    /// @return The residual that was carried over.
+    [[nodiscard]] Matrix
+    replay(const Vector &earlier_state, const JoinedPoints &points, const Sampler &sampler);
+
+    [[nodiscard]] Site
+    site_of_largest(const Matrix &residuals, std::size_t row) const;
+
     [[nodiscard]] Vector
     largest_magnitudes(ConstView samples) const;
     void
@@ -67,11 +95,21 @@ namespace ersatz::fem
 
     /// Adds the residual in row @p worst to the basis, and takes it out of all rows.
     void
-    add_site(Matrix &residuals, std::size_t worst);
+    add_site(Matrix &residuals, std::size_t worst, const Site &site);
 
     Communicator      ranks;
     std::vector<Site> chosen_sites;
     double            fresh_error = 0;
+
+    /// The samples so far, and how many batches of them in a row have passed.
+    std::size_t n_samples = 0;
+    std::size_t n_passed  = 0;
+
+    /// Of the worst residual of one batch, which is carried into the next.
+    Draw carried;
+
+    /// For each site, its Draw and its place.
+    Vector history;
 
     /// Each row is 1 at its site and 0 at the earlier ones.
     Matrix basis;

@@ -131,8 +131,9 @@ namespace ersatz::fem
   ReferenceEnergy::zero_order_guard(bool &is_proved) const
   {
     Formula guard = 1;
-    for (const Requirement &requirement : weak.requirements)
-      if (requirement.allows_zero && requirement.formula.depends_on_parameters())
+    for (std::size_t r = 0; r < weak.requirements.size(); ++r)
+      if (const Requirement &requirement = weak.requirements[r];
+          requirement.allows_zero && requirement.formula.depends_on_parameters())
         {
           const std::optional<FormulaRange> range = enclose_eigenvalues(
             {{requirement.formula}}, requirement.domain, trials, setting.space.ranks());
@@ -140,8 +141,11 @@ namespace ersatz::fem
           // The enclosure of a coefficient that touches zero can dip below it.
           if (requirement.formula.depends_on_position())
             {
-              is_proved = check_on_box(requirement, setting) && is_proved;
-              holds     = call(Operation::max, holds, is_in_box(setting.problem.space));
+              is_proved =
+                check_on_box(requirement, setting,
+                             setting.space.notes.about("requirement " + std::to_string(r))) &&
+                is_proved;
+              holds = call(Operation::max, holds, is_in_box(setting.problem.space));
             }
           guard = guard * holds;
         }
@@ -168,10 +172,12 @@ namespace ersatz::fem
             continue;
           }
         const FormulaRange pointwise = eigenvalue_range(ratio);
-        lower.insert(
-          sampled_minimum(pointwise.lower * distortion.lower, *modulus->domain(), trials, ranks));
-        upper.insert(
-          -sampled_minimum(-pointwise.upper * distortion.upper, *modulus->domain(), trials, ranks));
+        const Notes        notes =
+          setting.space.notes.about(fmt::format("modulus {}", modulus - weak.moduli.data()));
+        lower.insert(sampled_minimum(pointwise.lower * distortion.lower, *modulus->domain(), trials,
+                                     ranks, notes.about("least")));
+        upper.insert(-sampled_minimum(-pointwise.upper * distortion.upper, *modulus->domain(),
+                                      trials, ranks, notes.about("greatest")));
         result.proved = false;
       }
 

@@ -30,8 +30,9 @@ namespace ersatz::fem
 
   DiscreteProblem::DiscreteProblem(const Problem      &problem,
                                    const Communicator &communicator,
-                                   SolverOptions::Kind solver)
-    : setting(problem, communicator)
+                                   SolverOptions::Kind solver,
+                                   const Notes        &notes)
+    : setting(problem, communicator, notes)
     , weak(derive_weak_form(setting))
     , bodies(setting, weak)
     , layout(layout_of(setting.space, weak))

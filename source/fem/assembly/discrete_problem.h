@@ -16,7 +16,8 @@ namespace ersatz::fem
     /// Collective. @throws ExcInvalidInput if the problem does not fit the mesh.
     DiscreteProblem(const Problem      &problem,
                     const Communicator &communicator,
-                    SolverOptions::Kind solver);
+                    SolverOptions::Kind solver,
+                    const Notes        &notes);
     DiscreteProblem(const DiscreteProblem &) = delete;
 
     [[nodiscard]] const Communicator &

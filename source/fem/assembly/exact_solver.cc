@@ -51,7 +51,9 @@ namespace ersatz::fem
   ExactSolver::check_requirements_on_box()
   {
     for (std::size_t r = 0; r < is_proved_on_box.size(); ++r)
-      is_proved_on_box[r] = check_on_box(problem.weak.requirements[r], problem.setting);
+      is_proved_on_box[r] =
+        check_on_box(problem.weak.requirements[r], problem.setting,
+                     problem.setting.space.notes.about("requirement " + std::to_string(r)));
   }
 
   void

@@ -1,11 +1,10 @@
 #include "fem/outputs/site_outputs.h"
 
-#include <ersatz/base/dense_algebra.h>
+#include <ersatz/base/slices.h>
 
 #include "basis/peak_search.h"
-#include "fem/affine/decomposition.h"
 #include "fem/affine/polynomial.h"
-#include "fem/outputs/site_values.h"
+#include "fem/outputs/site_choice.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,163 +14,6 @@ namespace ersatz::fem
 {
   namespace
   {
-    /// The sites that are kept, by their number on this rank, and their weights.
-    struct ChosenSites
-    {
-      std::map<std::size_t, double> weights;
-      double                        error = 0;
-    };
-
-    double
-    largest(const Vector &values)
-    {
-      return values.empty() ? no_value : *std::max_element(values.begin(), values.end());
-    }
-
-    /// Sites kept beyond those that had a maximum, for the points that no sample is near.
-    constexpr std::size_t n_spare_sites = 96;
-
-    void
-    add_highest(ChosenSites &chosen, const Vector &values, std::size_t count)
-    {
-      std::vector<std::size_t> order(values.size());
-      std::iota(order.begin(), order.end(), 0);
-      const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, order.size()));
-      std::partial_sort(order.begin(), end, order.end(),
-                        [&](std::size_t a, std::size_t b) { return values[a] > values[b]; });
-      for (auto site = order.begin(); site != end && values[*site] > no_value; ++site)
-        chosen.weights[*site] = 1;
-    }
-
-    /// Keeps for each site its least distance below a sample's maximum @p truth, as a negative
-    /// share of the sample's spread. Returns the same for where the maximum lies, before this
-    /// sample.
-    double
-    record_closeness(Vector &closest, const Vector &values, double truth, const Communicator &ranks)
-    {
-      double least = truth;
-      for (const double value : values)
-        least = std::min(least, value > no_value ? value : truth);
-      const double spread = truth - ranks.min(least);
-      closest.resize(values.size(), no_value);
-      double before = no_value;
-      for (std::size_t site = 0; site < values.size() && spread > 0; ++site)
-        {
-          if (values[site] == truth)
-            before = std::max(before, closest[site]);
-          if (values[site] > no_value)
-            closest[site] = std::max(closest[site], (values[site] - truth) / spread);
-        }
-      return spread > 0 ? ranks.max(before) : 0;
-    }
-
-    /**
-     * @p output without the sites that stay far below the maximum in all the @p leading samples.
-     * What is far follows from how low the late samples' peaks had been until then, so that a peak
-     * that roams keeps all its ground.
-     */
-    OutputForm
-    shortlist(const OutputForm &output, SampledSiteValues leading, const Communicator &ranks)
-    {
-      const std::size_t n_always_kept = 500;
-      double            threshold     = -0.1;
-      Vector            closest;
-      for (std::size_t s = 0; s < leading.size(); ++s)
-        {
-          const Vector &values = leading(s);
-          const double  before =
-            record_closeness(closest, values, ranks.max(largest(values)), ranks);
-          if (3 * s >= 2 * leading.size())
-            threshold = std::min(threshold, 3 * before);
-        }
-      if (closest.size() <= n_always_kept)
-        return output;
-      Vector sorted = closest;
-      std::nth_element(sorted.begin(), sorted.begin() + n_always_kept, sorted.end(),
-                       std::greater<>());
-      threshold = std::min(threshold, sorted[n_always_kept]);
-      return restricted(output, [&](std::size_t site) { return closest[site] >= threshold; });
-    }
-
-    Vector
-    near_misses(Vector closest, const ChosenSites &chosen)
-    {
-      for (const auto &site : chosen.weights)
-        closest[site.first] = no_value;
-      return closest;
-    }
-
-    /// Whenever the sites so far miss a sample's maximum, its few highest ones join them. The
-    /// misses of the last samples then show what fresh points can expect.
-    ChosenSites
-    choose_for_maximum(SampledSiteValues &sample, const Communicator &ranks)
-    {
-      const double      negligible_gap = 1e-7;
-      const std::size_t n_joining = 3, n_samples = sample.size();
-      ChosenSites       chosen;
-      Vector            late_gaps = {0}, closest;
-      for (std::size_t s = 0; s < n_samples; ++s)
-        {
-          const Vector &values = sample(s);
-          double        found  = no_value;
-          for (const auto &site : chosen.weights)
-            found = std::max(found, values[site.first]);
-          const double own = largest(values), truth = ranks.max(own),
-                       gap = truth - ranks.max(found);
-          record_closeness(closest, values, truth, ranks);
-          if (3 * s >= 2 * n_samples && s > 0 && truth != 0)
-            late_gaps.push_back(gap / std::abs(truth));
-          if (gap <= negligible_gap * std::abs(truth) || ranks.rank_of_max(own) != ranks.rank())
-            continue;
-
-          add_highest(chosen, values, n_joining);
-        }
-      add_highest(chosen, near_misses(closest, chosen), n_spare_sites / ranks.size() + 1);
-
-      // An estimate covers 99% of points, and need not follow a rare miss that has since been
-      // mended.
-      std::sort(late_gaps.rbegin(), late_gaps.rend());
-      chosen.error = late_gaps[late_gaps.size() / 600];
-      return chosen;
-    }
-
-    /// Integrates the empirical interpolant of the values, and tries the rule on samples kept
-    /// apart.
-    ChosenSites
-    choose_for_sum(SampledSiteValues &sample, const Vector &weights, const Communicator &ranks)
-    {
-      const std::size_t n_samples    = sample.size(),
-                        n_kept_apart = std::min<std::size_t>(n_samples / 4, 200),
-                        n_fitted     = n_samples - n_kept_apart;
-      const auto fill                = [&](std::size_t first, View rows) {
-        for (std::size_t s = 0; s < rows.n_rows; ++s)
-          {
-            const Vector &values = sample(first + s);
-            std::copy(values.begin(), values.end(), rows.rows(s, 1).data);
-          }
-      };
-      const Interpolant interpolant(weights.size(), fill, {1e-5, 250, n_fitted}, ranks);
-      Matrix rule = product(interpolant.cardinal_functions(), as_row(weights).transposed());
-      ranks.sum(rule.data(), rule.size());
-
-      ChosenSites chosen;
-      for (std::size_t m = 0; m < rule.n_rows(); ++m)
-        if (interpolant.sites()[m].rank == ranks.rank())
-          chosen.weights[interpolant.sites()[m].point] = rule(m, 0);
-      for (std::size_t s = n_fitted; s < n_samples; ++s)
-        {
-          const Vector &values = sample(s);
-          const double  truth =
-            ranks.sum(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
-          double sum = 0;
-          for (const auto &[site, weight] : chosen.weights)
-            sum += weight * values[site];
-          if (truth != 0)
-            chosen.error = std::max(chosen.error, std::abs(ranks.sum(sum) / truth - 1));
-        }
-      return chosen;
-    }
-
     /// @p quantity at @p position, where the basis vectors have the @p slots, a row each.
     Quantity
     reduce_quantity(const PointQuantity &quantity, const Vector &position, ConstView slots)
@@ -269,23 +111,32 @@ namespace ersatz::fem
       return result;
     }
 
-    ReducedOutput
-    project_on_sites(const OutputForm         &output,
-                     const FunctionSpace      &space,
-                     ConstView                 basis,
-                     const CoefficientSamples &samples)
+    ChosenSites
+    choose_sites(const OutputForm         &output,
+                 const FunctionSpace      &space,
+                 ConstView                 basis,
+                 const CoefficientSamples &samples,
+                 const Notes              &notes)
     {
       // Each sample costs a pass over the sites, so many of them get fewer samples.
       const bool        is_maximum = output.kind == ReducedOutput::Kind::maximum;
       const std::size_t n_leading  = is_maximum ? n_leading_samples : 0;
-      const Vector      weights    = all_weights(output);
-      const auto        affordable =
-        static_cast<std::size_t>(std::max(200.0, 3e8 / (space.ranks().max(weights.size()) + 1)));
+      const auto        affordable = static_cast<std::size_t>(
+        std::max(200.0, 3e8 / (space.ranks().max(all_weights(output).size()) + 1)));
       SampledSiteValues sample(output, space, basis,
                                take(samples, n_leading, n_leading + affordable));
-      const ChosenSites chosen = is_maximum ? choose_for_maximum(sample, space.ranks())
-                                            : choose_for_sum(sample, weights, space.ranks());
+      ChosenSites       chosen =
+        (is_maximum ? choose_for_maximum : choose_for_sum)(output, sample, space.ranks(), notes);
+      keep_choice(chosen, output, space.ranks(), notes);
+      return chosen;
+    }
 
+    ReducedOutput
+    project_on_sites(const OutputForm    &output,
+                     const ChosenSites   &chosen,
+                     const FunctionSpace &space,
+                     ConstView            basis)
+    {
       ReducedOutput result;
       result.name         = output.name;
       result.kind         = output.kind;
@@ -319,14 +170,20 @@ namespace ersatz::fem
                       const FunctionSpace      &space,
                       ConstView                 basis,
                       const CoefficientSamples &samples,
-                      bool                      were_searched)
+                      bool                      were_searched,
+                      const Notes              &notes)
   {
+    if (const std::optional<ChosenSites> chosen = recall_choice(output, space.ranks(), notes))
+      return project_on_sites(output, *chosen, space, basis);
+
+    const auto project = [&](const OutputForm &form) {
+      return project_on_sites(form, choose_sites(form, space, basis, samples, notes), space, basis);
+    };
     if (!were_searched || output.kind != ReducedOutput::Kind::maximum ||
         samples.points.n_rows() <= n_leading_samples)
-      return project_on_sites(output, space, basis, samples);
-    const OutputForm likely =
+      return project(output);
+    return project(
       shortlist(output, {output, space, basis, take(samples, n_leading_samples, n_leading_samples)},
-                space.ranks());
-    return project_on_sites(likely, space, basis, samples);
+                space.ranks(), notes));
   }
 } // namespace ersatz::fem

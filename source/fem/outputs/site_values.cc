@@ -26,6 +26,12 @@ namespace ersatz::fem
     }
   } // namespace
 
+  double
+  largest(const Vector &values)
+  {
+    return values.empty() ? no_value : *std::max_element(values.begin(), values.end());
+  }
+
   SiteValues::SiteValues(const OutputForm &output_form, const FunctionSpace &function_space)
     : output(output_form)
     , space(function_space)

@@ -10,6 +10,10 @@ namespace ersatz::fem
   /// The value of a site that a maximum leaves out.
   inline constexpr double no_value = std::numeric_limits<double>::lowest();
 
+  /// The largest of @p values, or else `no_value`.
+  [[nodiscard]] double
+  largest(const Vector &values);
+
   /// The values at this rank's sites of an output, one set after another, each times its measure.
   class SiteValues
   {

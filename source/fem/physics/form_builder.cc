@@ -18,9 +18,11 @@ namespace ersatz::fem
     }
   } // namespace
 
-  Setting::Setting(const Problem &stated_problem, const Communicator &communicator)
+  Setting::Setting(const Problem      &stated_problem,
+                   const Communicator &communicator,
+                   const Notes        &notes)
     : problem(stated_problem)
-    , space(problem, communicator)
+    , space(problem, communicator, notes)
     , places(*space.mesh)
     , geometry(problem, space, places.all_cells())
   {

@@ -3,6 +3,8 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/fem/random_field.h>
 
+#include "basis/kept_rows.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -35,6 +37,29 @@ namespace ersatz::fem
                                           "this one is 3D. Set Physics to \"elasticity\".",
                                           problem.name));
     }
+
+    RandomFieldModes
+    kept_expansion(const RandomField &field, const Discretization &mesh, const Notes &notes)
+    {
+      const auto layout = [&] {
+        FieldLayout nodes;
+        nodes.keys = mesh.node_keys();
+        return nodes;
+      };
+      KeptRows kept(notes.about("modes of " + field.name), 1, layout, mesh.communicator());
+      if (const std::optional<KeptRows::State> state = kept.recall())
+        {
+          const Matrix by_node(state->rows.view().transposed());
+          return {mesh.with_ghosts(Vector(by_node.data(), by_node.data() + by_node.size()),
+                                   by_node.n_columns()),
+                  state->numbers[0]};
+        }
+      RandomFieldModes modes = ersatz::expand(field, mesh);
+      if (kept.is_due())
+        kept.save({modes.variance_kept},
+                  modes.nodal_values.view().rows(0, mesh.n_owned_nodes()).transposed());
+      return modes;
+    }
   } // namespace
 
   bool
@@ -43,10 +68,13 @@ namespace ersatz::fem
     return sets[face.face_groups] && (interior || face.on_boundary);
   }
 
-  FunctionSpace::FunctionSpace(const Problem &problem, const Communicator &communicator)
+  FunctionSpace::FunctionSpace(const Problem      &problem,
+                               const Communicator &communicator,
+                               Notes               build_notes)
     : mesh(Discretization::create(problem.mesh, problem.degree, communicator))
     , dimension(mesh->dimension())
     , n_components(problem.physics == Physics::diffusion ? 1 : dimension)
+    , notes(std::move(build_notes))
   {
     check_dimension(problem, dimension);
     Partition dofs = {communicator, mesh->n_global_nodes() * n_components, {}};
@@ -68,7 +96,7 @@ namespace ersatz::fem
     Matrix by_mode(0, mesh->global_nodes().size());
     for (const RandomField &field : fields)
       {
-        const RandomFieldModes expansion = ersatz::expand(field, *mesh);
+        const RandomFieldModes expansion = kept_expansion(field, *mesh, notes);
         by_mode.append_rows(expansion.nodal_values.view().transposed());
         variance_kept[field.name] = expansion.variance_kept;
       }

@@ -2,6 +2,7 @@
 
 #include <ersatz/fem/problem.h>
 
+#include "basis/notes.h"
 #include "fem/physics/domain.h"
 
 #include <map>
@@ -34,7 +35,7 @@ namespace ersatz::fem
   class FunctionSpace
   {
   public:
-    FunctionSpace(const Problem &problem, const Communicator &communicator);
+    FunctionSpace(const Problem &problem, const Communicator &communicator, Notes build_notes);
 
     [[nodiscard]] const Communicator &
     ranks() const
@@ -91,6 +92,9 @@ namespace ersatz::fem
 
     /// The share of its variance that each random field keeps.
     std::map<std::string, double> variance_kept;
+
+    /// Where long searches on this space keep what they find.
+    Notes notes;
 
   private:
     void

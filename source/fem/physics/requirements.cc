@@ -196,7 +196,8 @@ namespace ersatz::fem
   sampled_minimum(const Formula      &formula,
                   const Domain       &domain,
                   const Matrix       &points,
-                  const Communicator &ranks)
+                  const Communicator &ranks,
+                  const Notes        &notes)
   {
     if (!formula.depends_on_position())
       return formula;
@@ -204,13 +205,21 @@ namespace ersatz::fem
     Formula           result       = std::numeric_limits<double>::max();
     Matrix            known(points.n_rows(), 1, result.value());
     for (std::size_t s = 0, n_places = 0; s < points.n_rows() && n_places < n_max_places; ++s)
-      if (const Minimum minimum = find_minimum(formula, domain, row_of(points, s), ranks);
-          minimum.value < known(s, 0) - 0.1 * std::abs(known(s, 0)))
-        {
-          result = call(Operation::min, result, at_position(formula, minimum.position));
-          known  = evaluate({result}, points);
-          ++n_places;
-        }
+      {
+        // A note has the position and then the value.
+        const Vector least = notes.recall(std::to_string(s), [&] {
+          Minimum minimum = find_minimum(formula, domain, row_of(points, s), ranks);
+          minimum.position.push_back(minimum.value);
+          return minimum.position;
+        });
+        if (least.back() < known(s, 0) - 0.1 * std::abs(known(s, 0)))
+          {
+            result =
+              call(Operation::min, result, at_position(formula, {least.begin(), least.end() - 1}));
+            known = evaluate({result}, points);
+            ++n_places;
+          }
+      }
     return result;
   }
 
@@ -240,8 +249,11 @@ namespace ersatz::fem
   }
 
   bool
-  check_on_box(const Requirement &requirement, const Setting &setting)
+  check_on_box(const Requirement &requirement, const Setting &setting, const Notes &notes)
   {
+    if (const std::optional<Vector> known = notes.find("is proved"))
+      return known->front() > 0;
+
     const bool    varies = requirement.formula.depends_on_parameters();
     const Matrix  points = trial_points(setting.problem.space, varies ? 16 : 0, varies ? 8 : 0);
     DomainProgram program(requirement.domain, {requirement.formula});
@@ -253,19 +265,23 @@ namespace ersatz::fem
       setting.space.ranks().throw_together(
         [&] { is_proved = prove_on_points(requirement, setting); });
     check_between_points(requirement, setting);
-    return setting.space.ranks().min(is_proved ? 1 : 0) > 0;
+    const double on_all_ranks = setting.space.ranks().min(is_proved ? 1 : 0);
+    notes.put("is proved", {on_all_ranks});
+    return on_all_ranks > 0;
   }
 
   Formula
   admissibility_of(const std::vector<Requirement> &requirements, const Setting &setting)
   {
     std::set<Formula> conditions = {1};
-    for (const Requirement &requirement : requirements)
-      if (requirement.formula.depends_on_parameters())
+    for (std::size_t r = 0; r < requirements.size(); ++r)
+      if (const Requirement &requirement = requirements[r];
+          requirement.formula.depends_on_parameters())
         {
           const Formula least = sampled_minimum(
             requirement.formula, *requirement.domain,
-            far_points(requirement.formula, setting.problem.space), setting.space.ranks());
+            far_points(requirement.formula, setting.problem.space), setting.space.ranks(),
+            setting.space.notes.about(fmt::format("far from requirement {}", r)));
           conditions.insert(
             call(requirement.allows_zero ? Operation::less_equal : Operation::less, 0, least));
         }

@@ -18,12 +18,13 @@ namespace ersatz::fem
                  const Setting     &setting);
 
   /**
-   * The same for every point of the box, by interval arithmetic, so that no sliver is missed.
+   * The same for every point of the box, by interval arithmetic, so that no sliver is missed. The
+   * topic of @p notes must say which requirement it is.
    *
    * @return Whether it is proved to hold. If not, no violation was found within the budget.
    */
   bool
-  check_on_box(const Requirement &requirement, const Setting &setting);
+  check_on_box(const Requirement &requirement, const Setting &setting, const Notes &notes);
 
   /// A formula in the parameters that is positive if @p requirements hold at the places where they
   /// are likeliest to fail.
@@ -45,10 +46,12 @@ namespace ersatz::fem
                const Communicator &ranks);
 
   /// The least of @p formula over the few places where it is smallest for the rows of @p points: an
-  /// estimate, from above, of its least value on the domain.
+  /// estimate, from above, of its least value on the domain. The topic of @p notes must say which
+  /// formula and points these are.
   [[nodiscard]] Formula
   sampled_minimum(const Formula      &formula,
                   const Domain       &domain,
                   const Matrix       &points,
-                  const Communicator &ranks);
+                  const Communicator &ranks,
+                  const Notes        &notes);
 } // namespace ersatz::fem

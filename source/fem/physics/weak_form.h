@@ -111,7 +111,7 @@ namespace ersatz::fem
   /// What a problem is stated on.
   struct Setting
   {
-    Setting(const Problem &stated_problem, const Communicator &communicator);
+    Setting(const Problem &stated_problem, const Communicator &communicator, const Notes &notes);
 
     Problem       problem;
     FunctionSpace space;
