@@ -1,3 +1,4 @@
+#include "basis/dual_snapshots.h"
 #include "basis/output_sensitivities.h"
 #include "basis/residual_compression.h"
 #include "basis/training_set.h"
@@ -68,20 +69,6 @@ namespace ersatz
       return targets;
     }
 
-    Vector
-    dual_snapshot(AffineSystem &system, const std::vector<VectorTerm> &loads, const Vector &point)
-    {
-      Vector load(system.fixed().size());
-      for (const VectorTerm &term : loads)
-        {
-          const double weight = evaluate(term.coefficient, point);
-          for (std::size_t i = 0; i < load.size(); ++i)
-            load[i] += weight * term.vector[i];
-        }
-      const Matrix solution = system.solve_homogeneous(point, as_row(load));
-      return {solution.data(), solution.row(1)};
-    }
-
     /// The primal residual's terms, tested with each of @p dual_basis.
     Matrix
     couple(const ReductionContext &context,
@@ -132,12 +119,21 @@ namespace ersatz
                            });
       training.add(samples.points);
       training.recall_scores(reductor.basis_size());
+      DualSnapshots snapshots(context.system, loads, affordable_steps(context.system));
+      double        checked_worst = 0;
       while (reductor.basis_size() < n_max_vectors)
         {
-          const TrainingSet::Candidate worst = training.find_worst(reductor.model(), false);
+          // All are scored only if the search could be over, had they fallen a little more than the
+          // worst.
+          TrainingSet::Candidate worst = training.find_worst_lazily(reductor.model());
+          if (!(worst.score > 1 && checked_worst > 0) ||
+              training.share_above(1.5 * checked_worst / worst.score) <= share_left)
+            {
+              worst         = training.find_worst(reductor.model());
+              checked_worst = worst.score;
+            }
           if (training.share_above(1) <= share_left ||
-              !reductor.add_snapshot(dual_snapshot(context.system, loads, worst.point),
-                                     worst.point))
+              !reductor.add_snapshot(snapshots.solve(worst.point, reductor), worst.point))
             return;
           on_step();
         }

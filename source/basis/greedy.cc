@@ -92,8 +92,7 @@ namespace ersatz
                         });
       fresh.add(random_points(context.system.space(), 1000, derive_seed(seed, "final check")));
       fresh.recall_scores(model.basis_size());
-      return fresh.find_worst(model, false).score <= tolerance ||
-             fresh.share_above(tolerance) <= 0.01;
+      return fresh.find_worst(model).score <= tolerance || fresh.share_above(tolerance) <= 0.01;
     }
 
     /// Completes the model of @p primal, whose memory is released before the duals take theirs.

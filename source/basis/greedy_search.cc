@@ -53,7 +53,8 @@ namespace ersatz
       {
         // A kept model's bounds are a little larger than those of the search.
         const double tolerance = tolerance_for(shared.system, options.basis);
-        target = 0.95 * std::max(tolerance - shared.system.interpolation_error(), tolerance / 4);
+        tolerable = std::max(tolerance - shared.system.interpolation_error(), tolerance / 4);
+        target    = 0.95 * tolerable;
         recall_history();
       }
 
@@ -74,12 +75,12 @@ namespace ersatz
         while (n_useless < 3)
           {
             const bool                   is_full = reductor.basis_size() >= n_max_vectors();
-            const TrainingSet::Candidate worst   = find_worst(is_full);
+            const TrainingSet::Candidate worst   = find_worst(is_full ? tolerable : target);
             record(worst);
             if (worst.score <= target)
               return true;
             if (is_full)
-              return worst.score <= target / 0.95;
+              return worst.score <= tolerable;
             if (!add_snapshot(worst.point))
               {
                 training.retire(worst.index);
@@ -107,21 +108,21 @@ namespace ersatz
         return options.basis.n_max_vectors.value_or(default_max_size);
       }
 
-      /// Looks ever harder for a point that misses the target: lazily, then at all points, then at
-      /// fresh ones, until a round of those has hardly any that miss it.
+      /// Looks ever harder for a point above @p limit: lazily, then at all points, then at fresh
+      /// ones, until a round of those has hardly any that miss the target.
       TrainingSet::Candidate
-      find_worst(bool is_last)
+      find_worst(double limit)
       {
         if (open_round == 0)
           {
-            TrainingSet::Candidate worst = training.find_worst(reductor.model(), !is_last);
-            if (worst.score <= target)
-              worst = training.find_worst(reductor.model(), false);
+            TrainingSet::Candidate worst = training.find_worst_lazily(reductor.model());
+            if (worst.score <= limit)
+              worst = training.find_worst(reductor.model(), target);
             if (worst.score > target || fresh_points_passed)
               return worst;
             open_round = add_round();
           }
-        TrainingSet::Candidate worst = training.find_worst(reductor.model(), false);
+        TrainingSet::Candidate worst = training.find_worst(reductor.model(), target);
         fresh_points_passed = training.share_above(target, std::exchange(open_round, 0)) <= 0.002;
         return worst;
       }
@@ -224,6 +225,7 @@ namespace ersatz
       const ReductionOptions &options;
       const GreedyStart      &start;
       TrainingSet             training;
+      double                  tolerable           = 0;
       double                  target              = 0;
       std::size_t             n_rounds            = 0;
       bool                    fresh_points_passed = false;

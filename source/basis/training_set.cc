@@ -1,6 +1,10 @@
 #include "basis/training_set.h"
 
+#include <ersatz/parameters/formula_program.h>
+
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <limits>
 
 namespace ersatz
@@ -98,17 +102,43 @@ namespace ersatz
   }
 
   TrainingSet::Candidate
-  TrainingSet::find_worst(const ReducedModel &model, bool lazy)
+  TrainingSet::find_worst(const ReducedModel &model, double limit)
+  {
+    const ReducedOperators &operators = model.operators();
+    if (limit == 0 || !operators.coercivity_is_proved)
+      return search(model, own.size());
+
+    // The allowances for rounding grow too.
+    const double margin    = 1.5;
+    const Matrix contrasts = evaluate({operators.continuity / operators.coercivity}, points);
+    const auto   is_safe   = [&](const Entry &entry) {
+      return margin * entry.score * std::sqrt(contrasts(entry.index, 0)) < limit;
+    };
+    const auto safe = std::partition(own.begin(), own.end(), std::not_fn(is_safe));
+    return search(model, safe - own.begin());
+  }
+
+  TrainingSet::Candidate
+  TrainingSet::find_worst_lazily(const ReducedModel &model)
+  {
+    return search(model, 0);
+  }
+
+  TrainingSet::Candidate
+  TrainingSet::search(const ReducedModel &model, std::size_t n_needed)
   {
     const auto is_worse = [](const Entry &a, const Entry &b) {
       return a.score > b.score || (a.score == b.score && a.index < b.index);
     };
-    std::sort(own.begin(), own.end(), is_worse);
+    const auto optional = own.begin() + static_cast<std::ptrdiff_t>(n_needed);
+    std::sort(optional, own.end(), is_worse);
 
     Entry                worst{size(), -1, std::nullopt};
     std::vector<Entry *> stale;
-    auto                 next = own.begin();
-    const auto has_more = [&] { return next != own.end() && (!lazy || is_worse(*next, worst)); };
+    auto                 next     = own.begin();
+    const auto           has_more = [&] {
+      return next != own.end() && (next < optional || is_worse(*next, worst));
+    };
     while (ranks.max(has_more() ? 1 : 0) > 0)
       {
         for (unsigned int block = 0; block < 4 && has_more(); ++block)

@@ -41,11 +41,18 @@ namespace ersatz
     };
 
     /**
-     * The point with the highest score. A @p lazy search stops at the points whose earlier scores
-     * are below the best new one, as if scores never rose.
+     * The point with the highest score, if that is above @p limit. Scores must be in proportion to
+     * the residual. The energy error cannot rise as the basis grows, so a score can rise only by
+     * sqrt(gamma / alpha), and points that would even then stay below the limit are not scored
+     * again.
      */
     [[nodiscard]] Candidate
-    find_worst(const ReducedModel &model, bool lazy);
+    find_worst(const ReducedModel &model, double limit = 0);
+
+    /// The same as if scores never rose: it stops at the points whose earlier scores are below the
+    /// best new one.
+    [[nodiscard]] Candidate
+    find_worst_lazily(const ReducedModel &model);
 
     /// The share of the points from number @p first on whose latest scores exceed @p limit.
     [[nodiscard]] double
@@ -67,6 +74,10 @@ namespace ersatz
       /// The basis size at which the score was found.
       std::optional<std::size_t> scored_at;
     };
+
+    /// Scores the first @p n_needed of this rank's points, and the others lazily.
+    [[nodiscard]] Candidate
+    search(const ReducedModel &model, std::size_t n_needed);
 
     void
     rescore(const ReducedModel &model, const std::vector<Entry *> &stale);

@@ -1,6 +1,10 @@
 // Ranks: 1 3
+#include "basis/dual_snapshots.h"
+#include "basis/training_set.h"
 #include "basis/true_errors.h"
 #include "support/refusal.h"
+
+#include <ersatz/base/slices.h>
 
 namespace ersatz::tests
 {
@@ -189,6 +193,59 @@ namespace ersatz::tests
     ReductionOptions options      = without_network();
     options.basis.dual_correction = false;
     EXPECT_FALSE(greedy(*system, options).reduced->operators().outputs[0].dual);
+  }
+
+  TEST(Greedy, ADualSnapshotNeedsNoFactorisationWhereAFewStepsAreEnough)
+  {
+    const auto             system = ThermalBlock().make();
+    StepMemory             memory(*system, {});
+    const ReductionContext context{*system,
+                                   memory.ranks,
+                                   Roundoff(*system, memory),
+                                   1e-11,
+                                   random_points(system->space(), 8, 1),
+                                   memory,
+                                   0};
+    Reductor               reductor(context, system->loads(), {}, {memory, 0, {}, 0});
+    const Vector           first = {1, 2, 3, 4}, point = {3, 0.5, 1, 2};
+    reductor.add_snapshot(system->solve(first), first);
+
+    const Vector exact    = system->solve(point);
+    const auto   error_of = [&](Vector solution) {
+      std::transform(exact.begin(), exact.end(), solution.begin(), solution.begin(), std::minus());
+      return system->energy_norms(point, solution, exact).first;
+    };
+    const double before =
+      error_of(row_of(product(reductor.model().solve(as_row(point)), reductor.vectors()), 0));
+    const double after =
+      error_of(DualSnapshots(*system, system->loads(), 20).solve(point, reductor));
+    EXPECT_LT(after, 0.003 * std::sqrt(6.) * before);
+    EXPECT_GT(after, 1e-9 * before) << "the matrix was factored";
+    EXPECT_LT(error_of(DualSnapshots(*system, system->loads(), 2).solve(point, reductor)),
+              1e-12 * before);
+  }
+
+  TEST(Greedy, PointsThatAreNotScoredAgainCannotMissTheLimit)
+  {
+    const auto   system = ThermalBlock().make();
+    const Matrix points = random_points(system->space(), 1000, 1);
+    StepMemory   memory(*system, {});
+    std::size_t  n_scored = 0;
+    TrainingSet  training(memory, 0, points.n_columns(), [&](std::size_t, const Certificate &c) {
+      ++n_scored;
+      return c.relative_bound;
+    });
+    training.add(points);
+    const double limit =
+      training.find_worst(*greedy(*system, without_network(9)).reduced).score / 2;
+
+    const auto larger = greedy(*system, without_network(10)).reduced;
+    n_scored          = 0;
+    static_cast<void>(training.find_worst(*larger, limit));
+    EXPECT_LT(memory.ranks.all.sum(n_scored), 950);
+    const double share = training.share_above(limit);
+    static_cast<void>(training.find_worst(*larger));
+    EXPECT_EQ(training.share_above(limit), share);
   }
 
   TEST(Greedy, AZeroLoadGivesZeroWithABoundOfZero)
