@@ -1,7 +1,6 @@
 #include "basis/greedy_search.h"
 #include "basis/output_sensitivities.h"
 #include "basis/request.h"
-#include "basis/resumable_greedy.h"
 #include "basis/solve_memory.h"
 #include "basis/training_set.h"
 
@@ -129,11 +128,9 @@ namespace ersatz
   }
 
   ReducedBasis
-  greedy(AffineSystem           &system,
-         const ReductionOptions &options,
-         const GreedyStart      &start,
-         StepMemory             &memory)
+  greedy(AffineSystem &system, const ReductionOptions &options, const GreedyStart &start)
   {
+    StepMemory memory(system, options);
     // Vectors are of use whatever the solver, so they are not named after it.
     KeptBasis kept(memory, key_of(0, "greedy"), start.vectors,
                    start.search ? options.basis.n_max_vectors.value_or(default_max_size) : 0);
@@ -158,18 +155,9 @@ namespace ersatz
   }
 
   ReducedBasis
-  greedy(AffineSystem &system, const ReductionOptions &options, const GreedyStart &start)
+  project_system(AffineSystem &system, ConstView basis, const ReductionOptions &options)
   {
-    StepMemory memory(system, options);
-    return greedy(system, options, start, memory);
-  }
-
-  ReducedBasis
-  project_system(AffineSystem           &system,
-                 ConstView               basis,
-                 const ReductionOptions &options,
-                 StepMemory             &memory)
-  {
+    StepMemory             memory(system, options);
     const ReductionContext context = make_context(system, options, memory);
     const SolveMemory      solves(system, options, memory);
     prepare_coercivity(context);
@@ -179,12 +167,5 @@ namespace ersatz
                                              key_of(0, "given", {static_cast<double>(size)}),
                                              basis.rows(n_liftings, size), 0));
     return finish(context, primal, options, options.basis.tolerance.value_or(0));
-  }
-
-  ReducedBasis
-  project_system(AffineSystem &system, ConstView basis, const ReductionOptions &options)
-  {
-    StepMemory memory(system, options);
-    return project_system(system, basis, options, memory);
   }
 } // namespace ersatz

@@ -1,5 +1,6 @@
 #include "basis/step_memory.h"
 
+#include "basis/notes.h"
 #include "basis/side_by_side.h"
 #include "system/probe.h"
 
@@ -132,13 +133,11 @@ namespace ersatz
     };
   } // namespace
 
-  StepMemory::StepMemory(AffineSystem           &system,
-                         const ReductionOptions &options,
-                         double                  seconds_between_saves)
+  StepMemory::StepMemory(AffineSystem &system, const ReductionOptions &options)
     : ranks(options.ranks.value_or(system.partition().communicator))
     , is_on(options.checkpoint != nullptr)
     , n_owned(system.fixed().size())
-    , interval(seconds_between_saves)
+    , interval(notes_of(options).seconds_between_saves() / 2)
   {
     if (!is_on)
       return;

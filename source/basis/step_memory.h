@@ -34,10 +34,9 @@ namespace ersatz
   class StepMemory
   {
   public:
-    /// Growing things are saved every @p seconds_between_saves, and results from then on.
-    StepMemory(AffineSystem           &system,
-               const ReductionOptions &options,
-               double                  seconds_between_saves = 1);
+    /// What grows is saved twice as often as the checkpoint asks, since the solves within a step
+    /// are kept only after two intervals.
+    StepMemory(AffineSystem &system, const ReductionOptions &options);
 
     /// A key for what depends on the system's terms, to rounding, and on its solver's tolerance.
     [[nodiscard]] RecordKey

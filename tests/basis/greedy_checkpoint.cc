@@ -1,7 +1,6 @@
 // Ranks: 1 3
 
 #include "basis/assembly.h"
-#include "basis/resumable_greedy.h"
 #include "basis/solve_memory.h"
 #include "basis/true_errors.h"
 #include "support/common_folder.h"
@@ -33,7 +32,8 @@ namespace ersatz::tests
       Attempt(const CommonFolder                        &folder,
               const ThermalBlock                        &block,
               const RankGroups                          &ranks,
-              const std::function<void(AffineSystem &)> &add_terms = {})
+              const std::function<void(AffineSystem &)> &add_terms             = {},
+              double                                     seconds_between_saves = 0)
         : system(block.make(ranks.group))
         , options(without_network())
       {
@@ -42,8 +42,9 @@ namespace ersatz::tests
         options.basis.tolerance         = 1e-2;
         options.basis.n_training_points = 200;
         options.ranks                   = ranks;
-        options.checkpoint =
-          std::make_shared<Checkpoint>(folder.path / "kept", *system, ranks.all, "", true);
+        options.checkpoint = std::make_shared<Checkpoint>(folder.path / "kept", ranks.all, "", true,
+                                                          seconds_between_saves);
+        options.checkpoint->attach(*system);
         system->set_solve_filter([this](const SparseMatrix &, ConstView loads, const auto &solve) {
           if (n_solves + loads.n_rows > n_allowed)
             throw Exception("killed");
@@ -55,8 +56,7 @@ namespace ersatz::tests
       ReducedBasis
       finish(const GreedyStart &start = {})
       {
-        StepMemory memory(*system, options, seconds_between_saves);
-        return greedy(*system, options, start, memory);
+        return greedy(*system, options, start);
       }
 
       void
@@ -85,9 +85,8 @@ namespace ersatz::tests
 
       std::unique_ptr<AffineSystem> system;
       ReductionOptions              options;
-      double                        seconds_between_saves = 0;
-      std::size_t                   n_solves              = 0;
-      std::size_t                   n_allowed             = SIZE_MAX;
+      std::size_t                   n_solves  = 0;
+      std::size_t                   n_allowed = SIZE_MAX;
     };
 
     RankGroups
@@ -170,9 +169,8 @@ namespace ersatz::tests
   TEST(GreedyCheckpoint, AQuickBuildKeepsOnlyItsVectors)
   {
     const CommonFolder folder;
-    Attempt            quick(folder, small_wall(), together());
-    quick.seconds_between_saves = 1e9;
-    const ReducedBasis first    = quick.finish();
+    Attempt            quick(folder, small_wall(), together(), {}, 1e9);
+    const ReducedBasis first = quick.finish();
 
     Attempt           again(folder, small_wall(), together());
     const std::size_t size = again.finish().reduced->basis_size();
@@ -276,8 +274,7 @@ namespace ersatz::tests
       Attempt attempt(folder, small_wall(), together());
       attempt.options.basis.dual_correction = false;
       attempt.n_allowed                     = n_allowed;
-      StepMemory         memory(*attempt.system, attempt.options, 0);
-      const ReducedBasis result = project_system(*attempt.system, vectors, attempt.options, memory);
+      const ReducedBasis result = project_system(*attempt.system, vectors, attempt.options);
       const std::size_t  n_solves = attempt.n_solves;
       attempt.expect_true_bounds(result);
       return n_solves;
@@ -315,12 +312,12 @@ namespace ersatz::tests
     Vector kept;
     {
       Attempt           first(folder, block, together());
-      const StepMemory  steps(*first.system, first.options, 0);
+      const StepMemory  steps(*first.system, first.options);
       const SolveMemory memory(*first.system, first.options, steps);
       kept = together().all.all_gather(first.system->solve(kept_point));
     }
     Attempt           second(folder, ThermalBlock(), apart());
-    const StepMemory  steps(*second.system, second.options, 0);
+    const StepMemory  steps(*second.system, second.options);
     const SolveMemory memory(*second.system, second.options, steps);
     EXPECT_EQ(second.system->solve(kept_point), kept);
     EXPECT_EQ(second.n_solves, 0U);
