@@ -246,14 +246,13 @@ namespace ersatz
     for (std::size_t done = 0; done < linear.size(); ++done)
       {
         const std::size_t i     = linear[done];
-        const Vector      index = {static_cast<double>(i)};
-        const RecordKey   key   = key_of(primal_key, "dual", index);
+        const RecordKey   name  = context.memory.output_key("dual", i);
+        const RecordKey   key   = key_of(primal_key, "dual", {static_cast<double>(name)});
         const auto        loads = functional_vectors(outputs[i], basis.n_columns());
         duals[i]                = to_dual(loads, context.memory.recall_or(key, [&] {
           const double range =
             output_range(system.project_output(i, basis, {}).quantities[0], samples);
-          Reductor reductor(context, loads, {},
-                                           {context.memory, context.memory.key("dual", index), {}, n_max_vectors});
+          Reductor reductor(context, loads, {}, {context.memory, name, {}, n_max_vectors});
           search_dual_basis(
                            context, reductor, key, loads, samples,
                            residual_targets(primal.operators().outputs[i].dual_norm, range, samples),

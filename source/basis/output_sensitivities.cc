@@ -30,8 +30,8 @@ namespace ersatz
           Matrix block(std::min(block_size, terms.size() - first), system.fixed().size());
           for (std::size_t i = 0; i < block.n_rows(); ++i)
             expand(*terms[first + i], block.row(i));
-          const Matrix squares = context.memory.recall_or(
-            context.memory.key("dual norms", {static_cast<double>(first)}), [&] {
+          const Matrix squares =
+            context.memory.recall_or(context.memory.output_key("dual norms", first), [&] {
               return Matrix(as_row(row_dot_products(system.riesz_representers(block), block,
                                                     system.partition().communicator)));
             });

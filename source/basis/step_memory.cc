@@ -2,13 +2,12 @@
 
 #include "basis/notes.h"
 #include "basis/side_by_side.h"
-#include "system/probe.h"
+#include "basis/term_prints.h"
 
 #include <ersatz/base/slices.h>
 #include <ersatz/basis/checkpoint.h>
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 
 namespace ersatz
@@ -51,86 +50,6 @@ namespace ersatz
     {
       return key_of(stamp, "row", {static_cast<double>(row)});
     }
-
-    /// Numbers that tell systems apart as soon as they differ by more than rounding. That of a
-    /// Checkpoint is coarser: it only has to tell whether vectors are of use.
-    class TermPrints
-    {
-    public:
-      explicit TermPrints(AffineSystem &system)
-        : ranks(system.partition().communicator)
-        , probe(probe_vector(system.layout()))
-      {
-        add(system.inner_product());
-        for (const OperatorTerm &term : system.operators())
-          add(term.matrix);
-        add(Vector(system.fixed().begin(), system.fixed().end()));
-        for (const VectorTerm &term : system.loads())
-          add(term.vector);
-        for (const VectorTerm &term : system.liftings())
-          {
-            // The rest of a lifting is only as exact as the solver.
-            Vector fixed_values = term.vector;
-            for (std::size_t i = 0; i < fixed_values.size(); ++i)
-              fixed_values[i] *= system.fixed()[i] ? 1 : 0;
-            add(fixed_values);
-          }
-        for (const Output &output : system.outputs())
-          if (output.kind == ReducedOutput::Kind::linear ||
-              output.kind == ReducedOutput::Kind::compliance)
-            for (const FunctionalTerm &term : output.terms)
-              add(term.values, term.values, [&](std::size_t k) { return term.indices[k]; });
-        ranks.sum(values.data(), values.size());
-        ranks.sum(squared_scales.data(), squared_scales.size());
-      }
-
-      [[nodiscard]] bool
-      matches(const Vector &others) const
-      {
-        bool same = others.size() == values.size();
-        for (std::size_t i = 0; same && i < values.size(); ++i)
-          same = std::abs(values[i] - others[i]) <= 1e-13 * std::sqrt(squared_scales[i]);
-        return same;
-      }
-
-      Vector values;
-
-    private:
-      template <typename Index>
-      void
-      add(const Vector &entries, const Vector &magnitudes, const Index &index_of)
-      {
-        long double sum    = 0;
-        double      square = 0;
-        for (std::size_t k = 0; k < entries.size(); ++k)
-          {
-            // Not the probe itself, whose energy would be a sum without cancellation.
-            const double weight = probe(0, index_of(k));
-            sum += entries[k] * (weight * weight - 1. / 3);
-            square += magnitudes[k] * magnitudes[k];
-          }
-        values.push_back(static_cast<double>(sum));
-        squared_scales.push_back(square);
-      }
-
-      void
-      add(const Vector &vector)
-      {
-        add(vector, vector, [](std::size_t k) { return k; });
-      }
-
-      void
-      add(const SparseMatrix &matrix)
-      {
-        add(row_of(matrix.apply(probe), 0),
-            row_of(matrix.apply_absolute(Matrix(1, probe.size(), 1.0)), 0),
-            [](std::size_t k) { return k; });
-      }
-
-      Communicator ranks;
-      Matrix       probe;
-      Vector       squared_scales;
-    };
   } // namespace
 
   StepMemory::StepMemory(AffineSystem &system, const ReductionOptions &options)
@@ -151,19 +70,25 @@ namespace ersatz
     Vector             seed = {1. * entropy(), 1. * entropy()};
     ranks.all.broadcast(seed);
     last_stamp = key_of(0, "run", seed);
-    identify(system);
+    system_key = key_of(identify("equation", TermPrints::of_equation(system)), "solver",
+                        {system.solver_options().tolerance});
+    outputs_key =
+      key("outputs", {static_cast<double>(identify("outputs", TermPrints::of_outputs(system)))});
   }
 
-  void
-  StepMemory::identify(AffineSystem &system)
+  RecordKey
+  StepMemory::identify(std::string_view name, const TermPrints &prints)
   {
-    const TermPrints          prints(system);
-    const RecordKey           name    = key_of(0, "system");
-    const std::optional<Step> earlier = read(name);
+    const std::optional<Step> earlier = read(key_of(0, name));
     const bool                is_same = earlier && prints.matches(row_of(earlier->numbers[0], 0));
-    system_key                        = key_of(ranks.all.min(is_same ? 1 : 0) > 0 ? earlier->stamp
-                                                                                  : write(name, {as_row(prints.values)}),
-                        "solver", {system.solver_options().tolerance});
+    return ranks.all.min(is_same ? 1 : 0) > 0 ? earlier->stamp
+                                              : write(key_of(0, name), {as_row(prints.values)});
+  }
+
+  RecordKey
+  StepMemory::output_key(std::string_view name, std::size_t index) const
+  {
+    return key_of(outputs_key, name, {static_cast<double>(index)});
   }
 
   RecordKey

@@ -10,6 +10,8 @@
 
 namespace ersatz
 {
+  class TermPrints;
+
   /// What one step of a build has computed.
   struct Step
   {
@@ -41,6 +43,10 @@ namespace ersatz
     /// A key for what depends on the system's terms, to rounding, and on its solver's tolerance.
     [[nodiscard]] RecordKey
     key(std::string_view name, const Vector &details = {}) const;
+
+    /// One for what depends on the outputs too.
+    [[nodiscard]] RecordKey
+    output_key(std::string_view name, std::size_t index) const;
 
     /// What an earlier run wrote last under @p key.
     [[nodiscard]] std::optional<Step>
@@ -84,8 +90,9 @@ namespace ersatz
   private:
     using Clock = std::chrono::steady_clock;
 
-    void
-    identify(AffineSystem &system);
+    /// A stamp that stays the same from run to run as long as the @p prints do.
+    [[nodiscard]] RecordKey
+    identify(std::string_view name, const TermPrints &prints);
 
     [[nodiscard]] bool
     is_due() const;
@@ -103,6 +110,7 @@ namespace ersatz
 
     bool      has_earlier_steps = false;
     RecordKey system_key        = 0;
+    RecordKey outputs_key       = 0;
     RecordKey last_stamp        = 0;
 
     std::vector<Saver::weak_type> savers;

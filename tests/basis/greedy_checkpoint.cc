@@ -233,6 +233,40 @@ namespace ersatz::tests
     EXPECT_GT(n_solves_with(1 + 1e-8), n_afresh / 2);
   }
 
+  TEST(GreedyCheckpoint, AChangedOutputGetsANewDualOnTheSamePrimalBasis)
+  {
+    const CommonFolder folder;
+    const auto         n_solves_with = [&](double weight) {
+      Attempt            attempt(folder, small_wall(), together(), [&](AffineSystem &system) {
+        system.add_output_term("sum", 1, Vector(system.fixed().size(), weight));
+      });
+      const ReducedBasis result   = attempt.finish();
+      const std::size_t  n_solves = attempt.n_solves;
+      attempt.expect_true_bounds(result);
+      return std::pair(n_solves, result.reduced->basis_size());
+    };
+    const auto [n_afresh, size] = n_solves_with(1);
+    const std::size_t n_again   = n_solves_with(100).first;
+    EXPECT_GT(n_again, 0U);
+    EXPECT_LE(n_again, n_afresh - 5 * size);
+  }
+
+  TEST(GreedyCheckpoint, TheTermsOfAnInterpolantMayDifferIfTheirSumDoesNot)
+  {
+    const CommonFolder folder;
+    const auto         n_solves_with = [&](double first, double second) {
+      Attempt attempt(folder, small_wall(), together(), [&](AffineSystem &system) {
+        system.set_interpolation_error(1e-6);
+        for (const double weight : {first, second})
+          system.add_load(1, Vector(system.fixed().size(), 0.01 * weight));
+      });
+      attempt.finish();
+      return attempt.n_solves;
+    };
+    EXPECT_GT(n_solves_with(1, 2), 0U);
+    EXPECT_EQ(n_solves_with(1 + 1e-6, 2 - 1e-6), 0U);
+  }
+
   TEST(GreedyCheckpoint, SuccessiveConstraintsGoOnWithinAnEigenproblem)
   {
     ThermalBlock block      = small_wall();
