@@ -1,5 +1,6 @@
 #include "model/model_block.h"
 
+#include "base/strided_copy.h"
 #include "model/point_check.h"
 #include "parameters/box.h"
 #include "reduced/block_algebra.h"
@@ -18,26 +19,11 @@ namespace ersatz
 
     constexpr double infinity = std::numeric_limits<double>::infinity();
 
-    /// So many rows of a block stay in the first cache while it is transposed.
-    constexpr std::size_t scatter_rows = 64;
-
     void
-    copy_strided(const double *source,
-                 std::size_t   source_stride,
-                 std::size_t   count,
-                 double       *target,
-                 std::size_t   target_stride)
+    replace_undefined(const View &bounds)
     {
-      // Stores are the scarcer, so numbers that will lie side by side are stored together.
-      std::size_t i = 0;
-      for (; target_stride == 1 && i + 4 <= count; i += 4, source += 4 * source_stride)
-        {
-          const std::array four = {source[0], source[source_stride], source[2 * source_stride],
-                                   source[3 * source_stride]};
-          std::copy(four.begin(), four.end(), target + i);
-        }
-      for (std::size_t k = 0; i < count; ++i, ++k)
-        target[i * target_stride] = source[k * source_stride];
+      for (std::size_t i = 0; i < bounds.n_rows * bounds.n_columns; ++i)
+        bounds.data[i] = bounds.data[i] >= 0 ? bounds.data[i] : infinity;
     }
 
     /// An estimate of the X-norm of the error, with what interpolation adds.
@@ -58,8 +44,9 @@ namespace ersatz
     , points(gather_points())
     , table(evaluate_block(model.table, points, workspace))
   {
+    const bool all_are_in_box = all_are_within(model.lower, model.upper, points);
     for (std::size_t lane = 0; lane < rows.size; ++lane)
-      if (!lies_in_box(model.contents.space, request.points, rows.rows[lane]) ||
+      if (!(all_are_in_box || lies_in_box(model.contents.space, points.transposed(), lane)) ||
           !(model.admissibility(table, lane) > 0))
         check_point(lane);
     find_coefficients();
@@ -73,26 +60,37 @@ namespace ersatz
     if (!request.needs_bounds)
       return;
 
-    if (certificates == nullptr || !model.learned_outputs.empty())
+    if (needs_calibrated_estimates())
       apply_calibrated_estimates();
     if (certificates != nullptr)
       for (std::size_t lane = 0; lane < workspace.width; ++lane)
         bounds(0, lane) = certificates[lane].relative_bound +
                           model.contents.reduced->operators().interpolation_error;
-    for (std::size_t i = 0; i < bounds.n_rows * workspace.width; ++i)
-      bounds.data[i] = bounds.data[i] >= 0 ? bounds.data[i] : infinity;
+    replace_undefined(bounds.rows(0, 1));
+    if (request.needs_output_bounds)
+      for_held_outputs([&](std::size_t first, std::size_t count) {
+        replace_undefined(bounds.rows(1 + first, count));
+      });
+  }
+
+  bool
+  ModelBlock::needs_calibrated_estimates() const
+  {
+    return request.needs_bounds && (certificates == nullptr || !model.learned_outputs.empty());
   }
 
   View
   ModelBlock::gather_points()
   {
-    const View block = workspace.block(request.points.n_columns);
-    for (std::size_t lane = 0; lane < workspace.width; ++lane)
-      {
-        const ConstView point = request.points.rows(rows.rows[std::min(lane, rows.size - 1)], 1);
-        for (std::size_t j = 0; j < block.n_rows; ++j)
-          block(j, lane) = point(0, j);
-      }
+    const ConstView &all   = request.points;
+    const View       block = workspace.block(all.n_columns);
+    if (rows.is_one_stretch() && rows.size == workspace.width && rows.size > 1)
+      for (std::size_t j = 0; j < block.n_rows; ++j)
+        copy_strided(&all(rows.rows[0], j), all.row_stride, rows.size, &block(j, 0), 1);
+    else
+      for (std::size_t lane = 0; lane < workspace.width; ++lane)
+        copy_strided(all.rows(rows.rows[std::min(lane, rows.size - 1)], 1).data, all.column_stride,
+                     all.n_columns, block.data + lane, workspace.width);
     return block;
   }
 
@@ -178,20 +176,41 @@ namespace ersatz
   }
 
   void
+  ModelBlock::evaluate_plain_outputs(bool with_bounds)
+  {
+    const PlainOutputs &plain = model.plain_outputs;
+    if (plain.others.size() == outputs.n_rows)
+      return;
+    defers_plain_outputs = plain.suit_rows_of(request.answers.outputs) && rows.is_one_stretch() &&
+                           !needs_calibrated_estimates() &&
+                           (!with_bounds || plain.suit_rows_of(request.answers.output_bounds));
+    if (with_bounds)
+      {
+        const double inexact = model.contents.reduced->operators().interpolation_error;
+        bound_factors        = workspace.block(3);
+        for (std::size_t lane = 0; lane < workspace.width; ++lane)
+          {
+            const Certificate &certificate = certificates[lane];
+            bound_factors(0, lane) = field_error(certificate, certificate.absolute_bound, inexact);
+            bound_factors(1, lane) = certificate.size;
+            bound_factors(2, lane) = 1;
+
+            // Only in the block are undefined bounds replaced.
+            defers_plain_outputs &= std::isfinite(bound_factors(0, lane) + certificate.size);
+          }
+      }
+    if (defers_plain_outputs)
+      return;
+    plain.evaluate(coefficients, outputs);
+    if (with_bounds)
+      plain.bound(bound_factors, bounds.rows(1, outputs.n_rows), PlainOutputs::Layout::block);
+  }
+
+  void
   ModelBlock::evaluate_outputs()
   {
     const bool with_bounds = certificates != nullptr && request.needs_output_bounds;
-    model.plain_outputs.evaluate(coefficients, outputs);
-    if (with_bounds)
-      {
-        const double    inexact = model.contents.reduced->operators().interpolation_error;
-        PerLane<double> field_errors;
-        for (std::size_t lane = 0; lane < workspace.width; ++lane)
-          field_errors[lane] =
-            field_error(certificates[lane], certificates[lane].absolute_bound, inexact);
-        model.plain_outputs.bound(certificates, field_errors.data(),
-                                  bounds.rows(1, outputs.n_rows));
-      }
+    evaluate_plain_outputs(with_bounds);
     if (model.plain_outputs.others.empty())
       return;
 
@@ -287,114 +306,5 @@ namespace ersatz
   ModelBlock::error_bound(std::size_t lane) const
   {
     return bounds(0, lane);
-  }
-
-  void
-  ModelBlock::differentiate(std::size_t output, const View &gradient)
-  {
-    Workspace   memory(workspace.width);
-    const View  by_results = memory.zeros(network_results.n_rows);
-    const auto &learned    = model.learned_outputs;
-    const auto  place      = std::lower_bound(learned.begin(), learned.end(), output);
-    std::fill_n(gradient.data, gradient.n_rows * memory.width, 0.0);
-    if (place != learned.end() && *place == output)
-      {
-        std::fill_n(&by_results(model.n_network_coefficients + (place - learned.begin()), 0),
-                    memory.width, 1.0);
-        return model.contents.network->pull_back(points.transposed(), by_results.transposed(),
-                                                 gradient.transposed());
-      }
-
-    const View by_table = memory.zeros(table.n_rows);
-    const View by_all   = memory.block(coefficients.n_rows);
-    if (model.plain_outputs.contains(output))
-      copy_block(memory.gather(model.plain_outputs.functional(output)), by_all);
-    else
-      model.outputs->pull_back(output, state, by_table, by_all);
-    if (method == Method::reduced)
-      reduced().pull_back(by_all, is_corrected(output) ? std::optional(output) : std::nullopt,
-                          gradient);
-    else
-      {
-        copy_block(by_all.rows(model.liftings.size(), model.n_network_coefficients), by_results);
-        model.contents.network->pull_back(points.transposed(), by_results.transposed(),
-                                          gradient.transposed());
-        for (std::size_t l = 0; l < model.liftings.size(); ++l)
-          for (std::size_t lane = 0; lane < memory.width; ++lane)
-            by_table(model.liftings[l].row, lane) += model.liftings[l].factor * by_all(l, lane);
-      }
-    add_pull_back(model.table, points, by_table, gradient);
-  }
-
-  void
-  ModelBlock::scatter(const ConstView &block, const View &target) const
-  {
-    if (target.data == nullptr)
-      return;
-    for (std::size_t first = 0; first < block.n_rows; first += scatter_rows)
-      {
-        const ConstView part = block.rows(first, std::min(scatter_rows, block.n_rows - first));
-        for (std::size_t lane = 0; lane < rows.size; ++lane)
-          copy_strided(&part(0, lane), part.row_stride, part.n_rows,
-                       &target(rows.rows[lane], first), target.column_stride);
-      }
-  }
-
-  void
-  ModelBlock::deliver(bool is_provisional)
-  {
-    const PerLane<double> of_field   = sum_of_products(coefficients, coefficients);
-    const PerLane<double> of_outputs = sum_of_products(outputs, outputs);
-    for (std::size_t lane = 0; lane < rows.size; ++lane)
-      if (!is_provisional && !std::isfinite(of_field[lane] + of_outputs[lane]))
-        refuse(lane, "the answer is not finite: a formula is undefined or overflows there, or the "
-                     "problem is not coercive");
-
-    const AnswerViews &answers = request.answers;
-    scatter(outputs, answers.outputs);
-    scatter(coefficients, answers.coefficients);
-    if (request.needs_bounds && request.options.bounds)
-      {
-        scatter(bounds.rows(0, 1), answers.error_bounds);
-        scatter(bounds.rows(1, bounds.n_rows - 1), answers.output_bounds);
-      }
-    if (answers.methods != nullptr)
-      for (std::size_t lane = 0; lane < rows.size; ++lane)
-        answers.methods[rows.rows[lane]] = method;
-    if (answers.gradients.data != nullptr)
-      deliver_gradients();
-  }
-
-  bool
-  ModelBlock::deliver_plain_gradients()
-  {
-    // Either way each takes a solve; and this way each term's coefficient takes a sweep.
-    const std::size_t n_plain = outputs.n_rows - model.plain_outputs.others.size();
-    if (method != Method::reduced || n_plain <= points.n_rows + model.contents.reduced->n_terms())
-      return false;
-    const ConstView all_slopes = reduced().coefficient_slopes();
-    const View      slopes     = workspace.zeros(outputs.n_rows);
-    for (std::size_t j = 0; j < points.n_rows; ++j)
-      {
-        model.plain_outputs.push_forward(
-          all_slopes.rows(j * coefficients.n_rows, coefficients.n_rows), slopes);
-        View target = request.answers.gradients.columns(j, outputs.n_rows);
-        target.column_stride *= points.n_rows;
-        scatter(slopes, target);
-      }
-    return true;
-  }
-
-  void
-  ModelBlock::deliver_gradients()
-  {
-    const bool plain_are_done = deliver_plain_gradients();
-    const View gradient       = workspace.block(points.n_rows);
-    for (std::size_t i = 0; i < outputs.n_rows; ++i)
-      if (!plain_are_done || !model.plain_outputs.contains(i))
-        {
-          differentiate(i, gradient);
-          scatter(gradient, request.answers.gradients.columns(i * points.n_rows, points.n_rows));
-        }
   }
 } // namespace ersatz

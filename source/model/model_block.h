@@ -5,11 +5,17 @@
 
 namespace ersatz
 {
-  /// Rows of a batch that are answered together.
+  /// Rows of a batch that are answered together, in rising order.
   struct RowSet
   {
     PerLane<std::size_t> rows;
     std::size_t          size = 0;
+
+    [[nodiscard]] bool
+    is_one_stretch() const
+    {
+      return rows[size - 1] - rows[0] == size - 1;
+    }
   };
 
   /// What is asked of all points of a batch.
@@ -61,13 +67,31 @@ namespace ersatz
     void
     find_coefficients();
     void
+    evaluate_plain_outputs(bool with_bounds);
+    void
     evaluate_outputs();
+    [[nodiscard]] bool
+    needs_calibrated_estimates() const;
     void
     apply_calibrated_estimates();
     void
     bound_output(std::size_t output);
     void
     differentiate(std::size_t output, const View &gradient);
+
+    /// Calls @p visit(first, count) for the stretches of outputs that the blocks hold.
+    template <typename Visit>
+    void
+    for_held_outputs(const Visit &visit) const
+    {
+      if (!defers_plain_outputs)
+        return visit(0, outputs.n_rows);
+      for (const std::size_t i : model.plain_outputs.others)
+        visit(i, 1);
+    }
+
+    void
+    deliver_outputs() const;
 
     /// Parameter by parameter, if that is cheaper than output by output. @return Whether it was.
     bool
@@ -99,5 +123,9 @@ namespace ersatz
 
     /// The error bound, then the outputs' bounds.
     View bounds;
+
+    /// If so, the plain outputs and their bounds are in no block: deliver() computes them in place.
+    bool defers_plain_outputs = false;
+    View bound_factors;
   };
 } // namespace ersatz

@@ -2,6 +2,8 @@
 
 #include "model/output_evaluator.h"
 
+#include <ersatz/reduced/reduced_model.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -17,6 +19,18 @@ namespace ersatz
              sensitivity.dual_norm.is_constant() && sensitivity.rounding.is_constant() &&
              std::all_of(output.quantities[0].begin(), output.quantities[0].end(),
                          [](const QuantityTerm &term) { return term.coefficient.is_constant(); });
+    }
+
+    void
+    multiply(const PanelMatrix   &matrix,
+             const ConstView     &block,
+             const View          &result,
+             PlainOutputs::Layout layout)
+    {
+      if (layout == PlainOutputs::Layout::block)
+        matrix.multiply(block, result);
+      else
+        matrix.multiply_to_rows(block, result);
     }
   } // namespace
 
@@ -59,31 +73,27 @@ namespace ersatz
     return !std::binary_search(others.begin(), others.end(), output);
   }
 
-  void
-  PlainOutputs::evaluate(const ConstView &coefficients, const View &values) const
+  bool
+  PlainOutputs::suit_rows_of(const View &answers) const
   {
-    functionals.multiply(coefficients, values);
-    for (const auto &[output, constant] : constants)
-      for (std::size_t lane = 0; lane < values.n_columns; ++lane)
-        values(output, lane) += constant;
+    return functionals.is_tall() && answers.data != nullptr && answers.column_stride == 1 &&
+           4 * others.size() <= answers.n_columns;
   }
 
   void
-  PlainOutputs::bound(const Certificate *certificates,
-                      const double      *field_errors,
-                      const View        &bounds) const
+  PlainOutputs::evaluate(const ConstView &coefficients, const View &values, Layout layout) const
   {
-    if (others.size() == bounds.n_rows)
-      return;
-    Workspace  memory(bounds.n_columns);
-    const View factors = memory.block(3);
-    for (std::size_t lane = 0; lane < memory.width; ++lane)
-      {
-        factors(0, lane) = field_errors[lane];
-        factors(1, lane) = certificates[lane].size;
-        factors(2, lane) = 1;
-      }
-    bound_weights.multiply(factors, bounds);
+    multiply(functionals, coefficients, values, layout);
+    const View by_output = layout == Layout::block ? values : values.transposed();
+    for (const auto &[output, constant] : constants)
+      for (std::size_t lane = 0; lane < by_output.n_columns; ++lane)
+        by_output(output, lane) += constant;
+  }
+
+  void
+  PlainOutputs::bound(const ConstView &factors, const View &bounds, Layout layout) const
+  {
+    multiply(bound_weights, factors, bounds, layout);
   }
 
   void

@@ -4,7 +4,6 @@
 #include "reduced/workspace.h"
 
 #include <ersatz/model/model_contents.h>
-#include <ersatz/reduced/reduced_model.h>
 
 namespace ersatz
 {
@@ -18,13 +17,28 @@ namespace ersatz
     [[nodiscard]] bool
     contains(std::size_t output) const;
 
-    /// Sets these outputs' rows of @p values, and spoils the others.
-    void
-    evaluate(const ConstView &coefficients, const View &values) const;
+    /// Whether these outputs are so many, and the others so few, that they are best written
+    /// straight into the rows of @p answers.
+    [[nodiscard]] bool
+    suit_rows_of(const View &answers) const;
 
-    /// The same for @p bounds, given upper bounds of the X-norms of the errors.
+    /// How results lie in memory.
+    enum class Layout
+    {
+      block,
+      /// Only where suit_rows_of() says so.
+      row_per_point
+    };
+
+    /// Sets these outputs' @p values, and spoils the others.
     void
-    bound(const Certificate *certificates, const double *field_errors, const View &bounds) const;
+    evaluate(const ConstView &coefficients,
+             const View      &values,
+             Layout           layout = Layout::block) const;
+
+    /// The same for @p bounds, from a block of the three numbers that bound_weights multiplies.
+    void
+    bound(const ConstView &factors, const View &bounds, Layout layout) const;
 
     /// The same for the outputs' @p slopes, given the coefficients'.
     void
@@ -44,7 +58,8 @@ namespace ersatz
     /// The outputs that have a constant, and its value.
     std::vector<std::pair<std::size_t, double>> constants;
 
-    /// What the error's X-norm, the certificate's size and 1 are multiplied by in each bound.
+    /// What an upper bound of the error's X-norm, the certificate's size and 1 are multiplied by in
+    /// each bound.
     PanelMatrix bound_weights;
   };
 } // namespace ersatz

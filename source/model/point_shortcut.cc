@@ -1,5 +1,6 @@
 #include "model/point_shortcut.h"
 
+#include "base/strided_copy.h"
 #include "parameters/box.h"
 #include "reduced/block_algebra.h"
 
@@ -26,12 +27,16 @@ namespace ersatz
     void
     put_row(const double *values, const View &target)
     {
-      constexpr std::size_t worth_a_call = 32;
-      if (target.data != nullptr && target.column_stride == 1 && target.n_columns >= worth_a_call)
-        std::copy_n(values, target.n_columns, target.data);
-      else if (target.data != nullptr)
-        for (std::size_t i = 0; i < target.n_columns; ++i)
-          target(0, i) = values[i];
+      if (target.data != nullptr)
+        copy_strided(values, 1, target.n_columns, target.data, target.column_stride);
+    }
+
+    bool
+    is_in_range(const PreparedModel &model, const ConstView &point)
+    {
+      return point.n_columns > few_numbers && point.column_stride == 1
+               ? all_are_within(model.lower, model.upper, {point.data, point.n_columns, 1})
+               : lies_in_box(model.contents.space, point);
     }
   } // namespace
 
@@ -51,7 +56,7 @@ namespace ersatz
     if (reduced == nullptr || request.points.n_rows != 1 || request.needs_bounds ||
         answers.gradients.data != nullptr ||
         (reduced->has_duals && request.options.dual_correction && request.needs_outputs) ||
-        !lies_in_box(model.contents.space, request.points, 0))
+        !is_in_range(model, request.points))
       return false;
 
     // One piece of memory: the formulas' values run on into the liftings' products.
@@ -85,19 +90,31 @@ namespace ersatz
     BlockSolver<double>(problem.packed, theta, problem.basis_size, false, workspace)
       .solve(on_basis);
 
-    if (n_outputs > 0)
+    // A plain output is finite if the coefficients are.
+    double     squares  = sum_of_products(coefficients, coefficients)[0];
+    const bool in_place = model.plain_outputs.suit_rows_of(answers.outputs);
+    double    *values   = in_place ? answers.outputs.data : outputs.data;
+    if (!std::isfinite(squares))
+      return false;
+    if (in_place)
+      model.plain_outputs.evaluate(coefficients, answers.outputs.rows(0, 1),
+                                   PlainOutputs::Layout::row_per_point);
+    else if (n_outputs > 0)
       model.plain_outputs.evaluate(coefficients, outputs);
     if (n_outputs > 0 && !model.plain_outputs.others.empty())
       {
         const OutputEvaluator::State state = model.outputs->prepare(table, coefficients, workspace);
         for (const std::size_t i : model.plain_outputs.others)
-          model.outputs->evaluate(i, state, outputs.data + i);
+          {
+            model.outputs->evaluate(i, state, values + i);
+            squares += values[i] * values[i];
+          }
       }
-
-    const ConstView results = {coefficients.data, n_all + n_outputs, 1};
-    if (!std::isfinite(sum_of_products(results, results)[0]))
+    if (!std::isfinite(squares))
       return false;
-    put_row(outputs.data, answers.outputs);
+
+    if (!in_place)
+      put_row(values, answers.outputs);
     put_row(coefficients.data, answers.coefficients);
     if (answers.methods != nullptr)
       *answers.methods = Method::reduced;

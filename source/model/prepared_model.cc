@@ -119,6 +119,12 @@ namespace ersatz
     : contents(checked(std::move(parts)))
     , plain_outputs(contents)
   {
+    for (const Parameter &parameter : contents.space.parameters())
+      {
+        lower.push_back(parameter.lower);
+        upper.push_back(parameter.upper);
+      }
+
     FormulaTable formulas;
     for (const Formula &coefficient : contents.lifting_coefficients)
       liftings.push_back(formulas.add(coefficient));

@@ -20,6 +20,10 @@ namespace ersatz
     std::vector<std::string> output_names;
     const PlainOutputs       plain_outputs;
 
+    /// The ends of the parameters' ranges, for all_are_within().
+    Vector lower;
+    Vector upper;
+
     /// The formulas of the liftings, the admissibility and the other outputs.
     FormulaProgram                 table;
     std::vector<TableEntry>        liftings;

@@ -1,5 +1,6 @@
 #include "parameters/batch_kernel.h"
 
+#include "base/strided_copy.h"
 #include "parameters/operations.h"
 
 #include <algorithm>
@@ -150,20 +151,6 @@ namespace ersatz::internal::HWY_NAMESPACE
                              O::logical_and, O::logical_or>(step.operation, a, b, n_rows, target))
         for (std::size_t i = 0; i < n_rows; ++i)
           target[i] = compute(step.operation, a[i], b[i]);
-    }
-
-    HWY_INLINE void
-    copy_strided(const double *source,
-                 std::size_t   source_stride,
-                 std::size_t   count,
-                 double       *target,
-                 std::size_t   target_stride)
-    {
-      if (source_stride == 1 && target_stride == 1)
-        std::copy_n(source, count, target);
-      else
-        for (std::size_t i = 0; i < count; ++i)
-          target[i * target_stride] = source[i * source_stride];
     }
 
     void

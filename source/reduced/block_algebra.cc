@@ -149,6 +149,16 @@ namespace ersatz::HWY_NAMESPACE
   }
 
   void
+  multiply_rows_kernel(const ConstView &a, const ConstView &b, const View &result)
+  {
+    const std::size_t n_whole = a.n_rows > 1 ? b.n_columns - b.n_columns % (2 * lanes) : 0;
+    if (n_whole > 0)
+      multiply_lanes<tile_rows>(a, b.columns(0, n_whole), result, false);
+    for (std::size_t i = 0; i < a.n_rows && n_whole < b.n_columns; ++i)
+      multiply_row<8>(a.rows(i, 1), b, result.rows(i, 1), n_whole);
+  }
+
+  void
   multiply_in_single_kernel(const MatrixView<const float> &matrix,
                             const MatrixView<const float> &block,
                             const MatrixView<float>       &result)
@@ -197,6 +207,7 @@ HWY_AFTER_NAMESPACE();
 namespace ersatz
 {
   HWY_EXPORT(multiply_block_kernel);
+  HWY_EXPORT(multiply_rows_kernel);
   HWY_EXPORT(multiply_in_single_kernel);
   HWY_EXPORT(add_dot_products_kernel);
   HWY_EXPORT(add_combinations_kernel);
@@ -208,6 +219,12 @@ namespace ersatz
       return HWY_DYNAMIC_DISPATCH(multiply_block_kernel)(matrix, block, result);
     for (std::size_t i = 0; i < matrix.n_rows; ++i)
       result.data[i] = short_dot(&matrix(i, 0), block.data, matrix.n_columns);
+  }
+
+  void
+  multiply_rows(const ConstView &a, const ConstView &b, const View &result)
+  {
+    HWY_DYNAMIC_DISPATCH(multiply_rows_kernel)(a, b, result);
   }
 
   void

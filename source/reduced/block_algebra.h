@@ -28,7 +28,11 @@ namespace ersatz
   void
   multiply_block(const ConstView &matrix, const ConstView &block, const View &result);
 
-  /// The same in single precision, for a block of more than one lane.
+  /// result = a b, where the rows of @p b and @p result are contiguous and of any length.
+  void
+  multiply_rows(const ConstView &a, const ConstView &b, const View &result);
+
+  /// multiply_block() in single precision, for a block of more than one lane.
   void
   multiply_in_single(const MatrixView<const float> &matrix,
                      const MatrixView<const float> &block,
@@ -54,6 +58,10 @@ namespace ersatz
                           const ConstView &by_products,
                           const View      &by_theta,
                           const View      &by_w);
+
+  /// Whether lower[k] <= block[k] <= upper[k] in all rows and lanes.
+  [[nodiscard]] bool
+  all_are_within(const Vector &lower, const Vector &upper, const ConstView &block);
 
   /// The sum over the rows k of @p a of a[k] b[k].
   [[nodiscard]] PerLane<double>

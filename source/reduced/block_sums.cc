@@ -70,6 +70,26 @@ namespace ersatz::HWY_NAMESPACE
       pull_back_lanes(tag, theta, w, by_products, by_theta, by_w);
   }
 
+  bool
+  within_kernel(const double *lower, const double *upper, const ConstView &block)
+  {
+    auto       inside = hn::FirstN(tag, lanes);
+    const auto check  = [&](auto least, const double *numbers, auto most) HWY_ATTR {
+      const auto x = hn::LoadU(tag, numbers);
+      inside       = hn::And(inside, hn::And(hn::Le(least, x), hn::Le(x, most)));
+    };
+    std::size_t k = 0;
+    if (block.n_columns > 1)
+      for (; k < block.n_rows; ++k)
+        for (std::size_t j = 0; j < block.n_columns; j += lanes)
+          check(hn::Set(tag, lower[k]), &block(k, j), hn::Set(tag, upper[k]));
+    for (; k + lanes <= block.n_rows; k += lanes)
+      check(hn::LoadU(tag, lower + k), block.data + k, hn::LoadU(tag, upper + k));
+    while (k < block.n_rows && lower[k] <= block.data[k] && block.data[k] <= upper[k])
+      ++k;
+    return k == block.n_rows && hn::AllTrue(tag, inside);
+  }
+
   /// What sum_rows() adds up: a b, with a from a block; or a b^2 or a |b|, with a from a vector.
   enum class Summand
   {
@@ -171,6 +191,7 @@ namespace ersatz
 {
   HWY_EXPORT(form_products_kernel);
   HWY_EXPORT(pull_back_kernel);
+  HWY_EXPORT(within_kernel);
   HWY_EXPORT(sum_products);
   HWY_EXPORT(sum_squares);
   HWY_EXPORT(sum_magnitudes);
@@ -189,6 +210,12 @@ namespace ersatz
                           const View      &by_w)
   {
     HWY_DYNAMIC_DISPATCH(pull_back_kernel)(theta, w, by_products, by_theta, by_w);
+  }
+
+  bool
+  all_are_within(const Vector &lower, const Vector &upper, const ConstView &block)
+  {
+    return HWY_DYNAMIC_DISPATCH(within_kernel)(lower.data(), upper.data(), block);
   }
 
   PerLane<double>

@@ -71,8 +71,12 @@ namespace ersatz
     , theta{coefficients.data, coefficients.n_rows, workspace.width}
     , size(n_unknowns)
   {
-    if (is_small(workspace.width))
-      return;
+    if (is_small())
+      {
+        if (workspace.width > 1)
+          factors = workspace.numbers<Number>(packed.triangle_length(size) * workspace.width);
+        return;
+      }
     constexpr std::size_t panel_rows  = PackedOperator<Number>::panel_rows;
     const std::size_t     n_rows      = hwy::RoundUpTo(size, panel_rows);
     const std::size_t     factor_size = n_rows * (n_rows + panel_rows) / 2;

@@ -10,7 +10,7 @@
 
 namespace ersatz
 {
-  /// Up to this size, the tiles of the Cholesky kernel cost one point more than its arithmetic.
+  /// Up to this size, the tiles of the Cholesky kernel cost more than the arithmetic.
   inline constexpr std::size_t largest_small_size = 12;
 
   /**
@@ -46,7 +46,7 @@ namespace ersatz
     Vector               scales;
     AlignedArray<Number> entries;
 
-    /// Small panels are half padding, which one point cannot afford to read. So each term's leading
+    /// Small panels are half padding, which is dear to read. So each term's leading
     /// rows are here again: undivided, and one after another as far as the diagonal.
     std::size_t          triangle_stride;
     AlignedArray<double> small_triangles;
@@ -72,9 +72,9 @@ namespace ersatz
     solve(const View &sides);
 
     [[nodiscard]] bool
-    is_small(std::size_t width) const
+    is_small() const
     {
-      return width == 1 && size <= largest_small_size;
+      return std::is_same_v<Number, double> && size <= largest_small_size;
     }
 
     const PackedOperator<Number> &packed;

@@ -393,8 +393,8 @@ namespace ersatz
   {
     if constexpr (std::is_same_v<Number, float>)
       HWY_DYNAMIC_DISPATCH(solve_in_single)(*this, sides);
-    else if (is_small(sides.n_columns))
-      solve_small(packed, theta.data, size, sides.data);
+    else if (is_small())
+      solve_small(*this, sides);
     else
       HWY_DYNAMIC_DISPATCH(solve_in_double)(*this, sides);
     factored = true;

@@ -2,6 +2,8 @@
 
 #include "reduced/block_algebra.h"
 
+#include <algorithm>
+
 namespace ersatz
 {
   PanelMatrix::PanelMatrix(const ConstView &matrix)
@@ -17,9 +19,15 @@ namespace ersatz
   View
   PanelMatrix::panel(std::size_t first) const
   {
-    double *const data = entries.get() + first * n_columns;
-    return first + panel_rows <= n_rows ? View{data, panel_rows, n_columns, 1, panel_rows}
-                                        : View{data, n_rows - first, n_columns};
+    double *const     data   = entries.get() + first * n_columns;
+    const std::size_t height = std::min(panel_rows, n_rows - first);
+    return is_tall() ? View{data, height, n_columns, 1, height} : View{data, n_rows, n_columns};
+  }
+
+  bool
+  PanelMatrix::is_tall() const
+  {
+    return n_rows >= panel_rows;
   }
 
   void
@@ -29,6 +37,23 @@ namespace ersatz
       {
         const ConstView part = panel(first);
         multiply_block(part, block, result.rows(first, part.n_rows));
+      }
+  }
+
+  void
+  PanelMatrix::multiply_to_rows(const ConstView &block, const View &result) const
+  {
+    // Rows of the result are filled a few at a time and front to back, which memory takes best.
+    constexpr std::size_t n_together = 8;
+    for (std::size_t lane = 0; lane < result.n_rows; lane += n_together)
+      {
+        const View      rows    = result.rows(lane, std::min(n_together, result.n_rows - lane));
+        const ConstView factors = block.rows(0, n_columns).transposed().rows(lane, rows.n_rows);
+        for (std::size_t first = 0; first < n_rows; first += panel_rows)
+          {
+            const ConstView part = panel(first).transposed();
+            multiply_rows(factors, part, rows.columns(first, part.n_columns));
+          }
       }
   }
 

@@ -18,13 +18,22 @@ namespace ersatz
     void
     multiply(const ConstView &block, const View &result) const;
 
+    /// Whether there are enough rows for multiply_to_rows().
+    [[nodiscard]] bool
+    is_tall() const;
+
+    /// The same product, with each lane's result in a contiguous row of @p result, which may have
+    /// fewer rows than there are lanes.
+    void
+    multiply_to_rows(const ConstView &block, const View &result) const;
+
     [[nodiscard]] ConstView
     row(std::size_t index) const;
 
   private:
     static constexpr std::size_t panel_rows = 64;
 
-    /// The rows from @p first on: a whole panel, column by column; or the rest, row by row.
+    /// The rows from @p first on: a panel, column by column; or all of a short matrix, row by row.
     [[nodiscard]] View
     panel(std::size_t first) const;
 

@@ -4,11 +4,7 @@
 
 namespace ersatz
 {
-  /// Solves for one point and up to largest_small_size unknowns, with all loops unrolled.
-  /// @p side becomes the solution, or NaN if the matrix is not positive definite.
+  /// BlockSolver::solve() for up to largest_small_size unknowns, with all loops unrolled.
   void
-  solve_small(const PackedOperator<double> &packed,
-              const double                 *theta,
-              std::size_t                   size,
-              double                       *side);
+  solve_small(const BlockSolver<double> &job, const View &sides);
 } // namespace ersatz

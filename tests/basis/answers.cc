@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/refusal.h"
 
+#include <ersatz/base/slices.h>
 #include <ersatz/model/field_basis.h>
 
 namespace ersatz::tests
@@ -133,6 +134,41 @@ namespace ersatz::tests
           expect_gradients_match_differences(model, random_points(system->space(), n_points, 3),
                                              {});
       }
+  }
+
+  TEST(Answers, ManyOutputsAreTheFieldsValuesInRowsAndInColumns)
+  {
+    const auto        system  = curved_system();
+    const std::size_t n_nodes = 149;
+    for (std::uint32_t node = 0; node < n_nodes; ++node)
+      system->add_output({"node" + std::to_string(node), Kind::linear, {{2, {node}, {1.}, 3}}});
+    const Reduction   reduction = reduce_with_slopes(*system, 6);
+    const std::size_t n_outputs = reduction.model.output_names().size();
+    for (const std::size_t n_points : {1, 43})
+      for (const bool bounds : {false, true})
+        {
+          const Matrix      points = random_points(system->space(), n_points, 3);
+          EvaluationOptions options;
+          options.bounds        = bounds;
+          const Answers in_rows = reduction.model.evaluate_batch(points, options);
+
+          Matrix      values(n_outputs, n_points), limits(n_outputs, n_points);
+          Matrix      coefficients(n_points, reduction.model.n_coefficients());
+          AnswerViews views;
+          views.outputs       = values.view().transposed();
+          views.output_bounds = limits.view().transposed();
+          views.coefficients  = coefficients;
+          reduction.model.evaluate_into(points, views, options);
+
+          const Matrix fields = product(coefficients, reduction.basis);
+          for (std::size_t i = 0; i < n_points; ++i)
+            {
+              EXPECT_EQ(row_of(in_rows.outputs, i), column(values, i));
+              EXPECT_TRUE(!bounds || row_of(in_rows.output_bounds, i) == column(limits, i));
+              for (std::size_t node = 0; node < n_nodes; ++node)
+                ASSERT_NEAR(in_rows.outputs(i, 2 + node), 2 * (fields(i, node) + 3), 1e-12);
+            }
+        }
   }
 
   TEST(Answers, AFunctionalThatDependsOnParametersIsCorrectedAndBounded)

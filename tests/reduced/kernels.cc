@@ -11,6 +11,7 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 namespace ersatz::tests
 {
@@ -200,6 +201,23 @@ namespace ersatz::tests
           for (std::size_t i = 0; i < n_rows; ++i)
             ASSERT_EQ(row_of(panels.row(i), 0), row_of(matrix, i));
         }
+    });
+  }
+
+  TEST(Kernels, OneNumberOutOfRangeIsFoundInAnyPlace)
+  {
+    for_all_targets_and_widths([](Workspace &workspace) {
+      const Vector lower(19, -1), upper(19, 1);
+      const View   block = workspace.gather(random_matrix(workspace.width, lower.size()));
+      block(3, 0)        = 1;
+      ASSERT_TRUE(all_are_within(lower, upper, block));
+      for (std::size_t i = 0; i < block.n_rows * block.n_columns; ++i)
+        for (const double outside : {-1.001, 1.001, std::nan("")})
+          {
+            const double inside = std::exchange(block.data[i], outside);
+            ASSERT_FALSE(all_are_within(lower, upper, block));
+            block.data[i] = inside;
+          }
     });
   }
 
