@@ -78,6 +78,9 @@ class Job:
     program: Path
     problem: Path
 
+    # Whether all ranks share each solve.
+    is_distributed: bool
+
     @property
     def work(self) -> Path:
         return self.problem.parent / "work"
@@ -91,6 +94,8 @@ class Job:
     def build(self, n_ranks: int, is_over: Callable[[Timeline, float], bool]) -> Timeline:
         """Builds until the end, or until SIGKILL is called for by the timeline and the time."""
         command = [str(self.program), "build", str(self.problem), "-o", "m.ersatz", "--resume"]
+        if self.is_distributed:
+            command += ["--set", f"Solver/Ranks per solve={n_ranks}"]
         if n_ranks > 1:
             command = ["mpiexec", "-n", str(n_ranks), *command]
         timeline: Timeline = {}
@@ -202,6 +207,7 @@ def main() -> None:
     parser.add_argument("--shortest", type=float, default=3, help="seconds of a stage that counts")
     parser.add_argument("--stages", nargs="+", help="as the build prints them; by default all")
     parser.add_argument("--other-ranks", type=int, default=2)
+    parser.add_argument("--distributed", action="store_true", help="all ranks share each solve")
     options = parser.parse_args()
     options.ranks = sorted({1, options.other_ranks})
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
@@ -213,7 +219,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             problem = Path(folder) / f"{name}.prm"
             problem.write_text(problems.problem(JOBS[name](Path(folder))))
-            measure(Job(options.program.resolve(), problem), options)
+            measure(Job(options.program.resolve(), problem, options.distributed), options)
 
 
 if __name__ == "__main__":
