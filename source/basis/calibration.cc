@@ -4,8 +4,8 @@
 #include <ersatz/base/slices.h>
 #include <ersatz/parameters/formula_program.h>
 
+#include "basis/checkpoint/notes.h"
 #include "basis/error_shapes.h"
-#include "basis/notes.h"
 
 #include <algorithm>
 #include <cmath>

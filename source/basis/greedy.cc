@@ -1,7 +1,7 @@
+#include "basis/checkpoint/solve_memory.h"
 #include "basis/greedy_search.h"
 #include "basis/output_sensitivities.h"
 #include "basis/request.h"
-#include "basis/solve_memory.h"
 #include "basis/training_set.h"
 
 #include <ersatz/base/dense_algebra.h>

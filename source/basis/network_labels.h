@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 
 #include <ersatz/basis/reduction.h>
 #include <ersatz/neural/training.h>

@@ -1,9 +1,9 @@
 #include <ersatz/basis/network_training.h>
 
 #include "basis/calibration.h"
+#include "basis/checkpoint/training_checkpoint.h"
 #include "basis/network_features.h"
 #include "basis/network_labels.h"
-#include "basis/training_checkpoint.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 
 #include <ersatz/reduced/reduced_model.h>
 #include <ersatz/system/high_fidelity_model.h>

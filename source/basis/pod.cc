@@ -1,6 +1,6 @@
 #include "basis/pod.h"
 
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 
 #include <ersatz/base/dense_algebra.h>
 #include <ersatz/parameters/sampling.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/kept_basis.h"
+#include "basis/checkpoint/kept_basis.h"
 #include "basis/representer_space.h"
 #include "basis/roundoff.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "basis/journal.h"
-#include "basis/notes.h"
+#include "basis/checkpoint/journal.h"
+#include "basis/checkpoint/notes.h"
 
 #include <ersatz/basis/reduce.h>
 

@@ -2,7 +2,7 @@
 
 #include <ersatz/basis/checkpoint.h>
 
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 #include "fem/affine/affine_model.h"
 #include "fem/outputs/field_output.h"
 #include "fem/outputs/surface.h"

@@ -1,6 +1,6 @@
 // Ranks: 1 3
 
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 #include "basis/pod.h"
 #include "support/common_folder.h"
 #include "support/refusal.h"

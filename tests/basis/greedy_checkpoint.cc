@@ -1,7 +1,7 @@
 // Ranks: 1 3
 
 #include "basis/assembly.h"
-#include "basis/solve_memory.h"
+#include "basis/checkpoint/solve_memory.h"
 #include "basis/true_errors.h"
 #include "support/common_folder.h"
 

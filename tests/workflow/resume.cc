@@ -1,6 +1,6 @@
 // Ranks: 1 4
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 #include "support/refusal.h"
 #include "workflow/built_problem.h"
 #include "workflow/identity.h"

@@ -24,7 +24,7 @@ namespace ersatz
     /// The files of the folder.
     enum class Part
     {
-      /// The greedy's basis vectors.
+      /// The greedy's vectors, projections and scores.
       greedy,
       /// The dear linear solves of the greedy.
       solves,

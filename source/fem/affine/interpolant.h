@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 #include "fem/physics/joined_points.h"
 
 namespace ersatz::fem

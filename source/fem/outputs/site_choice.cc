@@ -2,7 +2,7 @@
 
 #include <ersatz/base/dense_algebra.h>
 
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 #include "fem/affine/interpolant.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 #include "fem/outputs/site_values.h"
 
 #include <map>

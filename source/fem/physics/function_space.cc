@@ -3,7 +3,7 @@
 #include <ersatz/base/exceptions.h>
 #include <ersatz/fem/random_field.h>
 
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <ersatz/fem/problem.h>
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 #include "fem/physics/domain.h"
 
 #include <map>

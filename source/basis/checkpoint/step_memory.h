@@ -1,7 +1,7 @@
 #pragma once
 
+#include "basis/checkpoint/record_file.h"
 #include "basis/field_order.h"
-#include "basis/record_file.h"
 
 #include <ersatz/basis/reduce.h>
 #include <ersatz/system/affine_system.h>
@@ -10,7 +10,7 @@
 
 namespace ersatz
 {
-  class TermPrints;
+  class Fingerprint;
 
   /// What one step of a build has computed.
   struct Step
@@ -92,7 +92,7 @@ namespace ersatz
 
     /// A stamp that stays the same from run to run as long as the @p prints do.
     [[nodiscard]] RecordKey
-    identify(std::string_view name, const TermPrints &prints);
+    identify(std::string_view name, const Fingerprint &prints);
 
     [[nodiscard]] bool
     is_due() const;

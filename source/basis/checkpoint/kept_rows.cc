@@ -1,6 +1,6 @@
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/kept_rows.h"
 
-#include "basis/journal.h"
+#include "basis/checkpoint/journal.h"
 #include "system/probe.h"
 
 #include <ersatz/base/slices.h>

@@ -1,4 +1,4 @@
-#include "basis/kept_basis.h"
+#include "basis/checkpoint/kept_basis.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "basis/journal.h"
-#include "basis/step_memory.h"
+#include "basis/checkpoint/journal.h"
+#include "basis/checkpoint/step_memory.h"
 
 namespace ersatz
 {

@@ -1,8 +1,8 @@
-#include "basis/step_memory.h"
+#include "basis/checkpoint/step_memory.h"
 
-#include "basis/notes.h"
+#include "basis/checkpoint/fingerprint.h"
+#include "basis/checkpoint/notes.h"
 #include "basis/side_by_side.h"
-#include "basis/term_prints.h"
 
 #include <ersatz/base/slices.h>
 #include <ersatz/basis/checkpoint.h>
@@ -70,19 +70,20 @@ namespace ersatz
     Vector             seed = {1. * entropy(), 1. * entropy()};
     ranks.all.broadcast(seed);
     last_stamp = key_of(0, "run", seed);
-    system_key = key_of(identify("equation", TermPrints::of_equation(system)), "solver",
+    system_key = key_of(identify("equation", Fingerprint::of_equation(system)), "solver",
                         {system.solver_options().tolerance});
     outputs_key =
-      key("outputs", {static_cast<double>(identify("outputs", TermPrints::of_outputs(system)))});
+      key("outputs", {static_cast<double>(identify("outputs", Fingerprint::of_outputs(system)))});
   }
 
   RecordKey
-  StepMemory::identify(std::string_view name, const TermPrints &prints)
+  StepMemory::identify(std::string_view name, const Fingerprint &prints)
   {
     const std::optional<Step> earlier = read(key_of(0, name));
-    const bool                is_same = earlier && prints.matches(row_of(earlier->numbers[0], 0));
+    const bool                is_same =
+      earlier && prints.matches(row_of(earlier->numbers[0], 0), Fingerprint::same_terms);
     return ranks.all.min(is_same ? 1 : 0) > 0 ? earlier->stamp
-                                              : write(key_of(0, name), {as_row(prints.values)});
+                                              : write(key_of(0, name), {as_row(prints.values())});
   }
 
   RecordKey

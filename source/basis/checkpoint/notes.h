@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/record_file.h"
+#include "basis/checkpoint/record_file.h"
 
 #include <ersatz/system/high_fidelity_model.h>
 

@@ -1,4 +1,4 @@
-#include "basis/record_file.h"
+#include "basis/checkpoint/record_file.h"
 
 #include <ersatz/base/exceptions.h>
 

@@ -1,4 +1,4 @@
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 
 #include "system/probe.h"
 

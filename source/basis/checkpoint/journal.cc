@@ -1,4 +1,4 @@
-#include "basis/journal.h"
+#include "basis/checkpoint/journal.h"
 
 #include "basis/side_by_side.h"
 

@@ -1,4 +1,4 @@
-#include "basis/solve_memory.h"
+#include "basis/checkpoint/solve_memory.h"
 
 #include "system/probe.h"
 #include "system/solver_backend.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 
 #include <chrono>
 

@@ -1,5 +1,5 @@
-#include "basis/fingerprint.h"
-#include "basis/kept_rows.h"
+#include "basis/checkpoint/fingerprint.h"
+#include "basis/checkpoint/kept_rows.h"
 #include "basis/side_by_side.h"
 
 #include <ersatz/base/archive.h>
@@ -18,12 +18,11 @@ namespace ersatz
 
   namespace
   {
-    /// In the order of Checkpoint::Part; then what comes with them, and what older versions wrote.
-    constexpr std::array<const char *, 8> file_names = {"greedy",           "solves",   "snapshots",
-                                                        "untrained.ersatz", "training", "notes",
-                                                        "untrained.basis",  "pod"};
-    constexpr const char                 *identity_name = "identity";
-    constexpr const char                 *label_mark    = ".part-";
+    /// In the order of Checkpoint::Part, and then what comes with them.
+    constexpr std::array<const char *, 7> file_names = {
+      "greedy", "solves", "snapshots", "untrained.ersatz", "training", "notes", "untrained.basis"};
+    constexpr const char *identity_name = "identity";
+    constexpr const char *label_mark    = ".part-";
 
     /// The files of all parts that are in @p folder.
     std::vector<fs::path>
@@ -125,8 +124,8 @@ namespace ersatz
     {
       if (!is_same_problem)
         throw ExcInvalidInput(
-          fmt::format("{}: this checkpoint was made for another problem or mesh. Undo "
-                      "the change, or remove the folder to start afresh.",
+          fmt::format("{}: this checkpoint was made for another problem or mesh, or by another "
+                      "version of ersatz. Undo the change, or remove the folder to start afresh.",
                       folder.string()));
     }
 
@@ -273,10 +272,12 @@ namespace ersatz
     AffineSystem *system = high_fidelity.affine_system();
     if (system != nullptr)
       solve_liftings(*system, state->notes);
-    const Fingerprint &fingerprint = state->fingerprint.emplace(high_fidelity);
+    const Fingerprint &fingerprint =
+      state->fingerprint.emplace(Fingerprint::of_equation(high_fidelity));
     on_first_rank(state->ranks, [&] {
       if (state->goes_on_after_set_up)
-        state->refuse_unless(fingerprint.matches(state->earlier_fingerprint));
+        state->refuse_unless(
+          fingerprint.matches(state->earlier_fingerprint, Fingerprint::same_problem));
       else
         state->write_identity();
     });

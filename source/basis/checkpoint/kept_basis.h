@@ -1,6 +1,6 @@
 #pragma once
 
-#include "basis/step_memory.h"
+#include "basis/checkpoint/step_memory.h"
 
 namespace ersatz
 {

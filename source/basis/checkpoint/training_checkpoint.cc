@@ -1,6 +1,6 @@
-#include "basis/training_checkpoint.h"
+#include "basis/checkpoint/training_checkpoint.h"
 
-#include "basis/notes.h"
+#include "basis/checkpoint/notes.h"
 #include "basis/side_by_side.h"
 
 #include <ersatz/basis/checkpoint.h>
