@@ -6,7 +6,7 @@ if(DEAL_II_BUILD_TYPE MATCHES "Debug")
 endif()
 
 ersatz_add_test_program(deal_ii own_assembly.cc ../support/mpi_main.cc
-  "$<FILTER:$<TARGET_OBJECTS:ersatz_offline>,INCLUDE,/(system|basis)/[^/]+$>")
+  "$<FILTER:$<TARGET_OBJECTS:ersatz_offline>,INCLUDE,/(system|basis)/([^/]+/)?[^/]+$>")
 target_include_directories(test_deal_ii PRIVATE ..)
 include(${DEAL_II_TARGET_CONFIG})
 get_target_property(instruction_set ersatz::deal_ii INTERFACE_COMPILE_OPTIONS)
