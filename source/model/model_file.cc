@@ -232,7 +232,7 @@ namespace ersatz
   Model
   Model::load(const std::filesystem::path &path)
   {
-    return load_model(path, ResidualRows::read);
+    return load_model(path, ResidualRows::all);
   }
 
   Model

@@ -6,7 +6,7 @@
 
 namespace ersatz
 {
-  /// As Model::load(). A model whose @p rows were skipped is not for saving.
+  /// As Model::load(). A model without all its @p rows is not for saving.
   [[nodiscard]] Model
   load_model(const std::filesystem::path &path, ResidualRows rows);
 } // namespace ersatz

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 /**
  * @file
@@ -19,12 +20,16 @@ namespace ersatz
                     "an array holds a number that is not finite");
   }
 
-  /// A matrix of finite numbers with @p n_columns.
+  /// Up to @p n_max_rows of a matrix of finite numbers with @p n_columns.
   [[nodiscard]] inline Matrix
-  read_matrix(const ArchiveReader &archive, const std::string &name, std::size_t n_columns)
+  read_matrix(const ArchiveReader &archive,
+              const std::string   &name,
+              std::size_t          n_columns,
+              std::size_t          n_max_rows = std::numeric_limits<std::size_t>::max())
   {
-    Matrix matrix = archive.matrix(name);
-    archive.require(matrix.n_columns() == n_columns, "a matrix does not fit the model");
+    const ConstView stored = archive.view(name);
+    archive.require(stored.n_columns == n_columns, "a matrix does not fit the model");
+    Matrix matrix(stored.rows(0, std::min(stored.n_rows, n_max_rows)));
     require_finite(archive, matrix.data(), matrix.size());
     return matrix;
   }

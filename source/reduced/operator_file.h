@@ -4,12 +4,15 @@
 
 namespace ersatz
 {
-  /// The rows of the residuals' factors are half of a large model's file, and only bounds read
-  /// them. Without them the bounds still hold, but are very wide.
+  /// So many rows of a residual's factor usually hold most of its norm.
+  constexpr std::size_t n_leading_rows = 8;
+
+  /// The rows of the residuals' factors are half of a large model's file, and only bounds read more
+  /// than the leading ones. With those alone the bounds still hold, but are very wide.
   enum class ResidualRows
   {
-    read,
-    skip
+    all,
+    leading
   };
 
   /// As ReducedOperators::load().

@@ -1,5 +1,6 @@
 // The solve in single precision, and the checks that its answers must pass.
 #include "reduced/block_algebra.h"
+#include "reduced/operator_file.h"
 #include "reduced/reduced_block.h"
 
 #include <algorithm>
@@ -19,8 +20,10 @@ namespace ersatz
     /// Otherwise the error is at most this many times d.
     constexpr double largest_error_per_distance = 2.41;
 
-    /// So many rows of the residual's factor usually hold most of its norm.
-    constexpr std::size_t n_leading_rows = 8;
+    /// However wide the tolerance or the bound, d may be no larger share of the answer's norm than
+    /// this: by the allowance for rounding, or as measured.
+    constexpr double largest_allowed_distance  = 1e-4;
+    constexpr double largest_measured_distance = 2e-6;
   } // namespace
 
   /// Collects the lanes in which a solution in single precision is shown to be good enough.
@@ -44,14 +47,12 @@ namespace ersatz
       const PerLane<double>  misses =
         problem.solve_rounding.get(problem.basis_terms(), problem.n_terms)
           .bound(primal.theta, stability.rows(1, 1), v);
-      if (tolerance == 0)
-        return accept(misses, {});
 
       PerLane<double>       energies = block.test_residual(false).energies;
       const PerLane<double> squares  = sum_of_products(v, v);
       for (std::size_t lane = 0; lane < width; ++lane)
         energies[lane] -= std::sqrt(squares[lane]) * misses[lane];
-      return accept(misses, energies);
+      return accept(misses, energies, largest_allowed_distance);
     }
 
     /// By what rounding did, which is about a hundred times less and dearer to find.
@@ -61,7 +62,7 @@ namespace ersatz
       TestedResidual tested = block.test_residual(true);
       std::transform(tested.seen.begin(), tested.seen.begin() + width, tested.seen.begin(),
                      [](double square) { return std::sqrt(square); });
-      return accept(tested.seen, tested.energies);
+      return accept(tested.seen, tested.energies, largest_measured_distance);
     }
 
     PerLane<bool> accepted{};
@@ -69,13 +70,16 @@ namespace ersatz
   private:
     /// @p misses are upper bounds of |f - A v|, and @p energies lower bounds of v's squared norm.
     bool
-    accept(const PerLane<double> &misses, const PerLane<double> &energies)
+    accept(const PerLane<double> &misses, const PerLane<double> &energies, double largest_distance)
     {
+      PerLane<bool> is_near{};
       for (std::size_t lane = 0; lane < width; ++lane)
         {
-          const double error =
-            largest_error_per_distance * misses[lane] / std::sqrt(stability(0, lane));
-          accepted[lane] |= error <= tolerance * (std::sqrt(energies[lane]) - error);
+          const double distance = misses[lane] / std::sqrt(stability(0, lane));
+          const double error    = largest_error_per_distance * distance;
+          const double norm     = std::sqrt(energies[lane]);
+          is_near[lane]         = distance <= largest_distance * norm;
+          accepted[lane] |= is_near[lane] && error <= tolerance * (norm - error);
         }
       if (all_are_accepted())
         return true;
@@ -84,8 +88,9 @@ namespace ersatz
       const PerLane<double> &squares = leading_squares();
       for (std::size_t lane = 0; lane < width; ++lane)
         accepted[lane] |=
+          is_near[lane] &&
           misses[lane] * (error_per_distance + std::sqrt(stability(1, lane) / stability(0, lane))) <
-          std::sqrt(squares[lane]);
+            std::sqrt(squares[lane]);
       return all_are_accepted();
     }
 

@@ -55,7 +55,8 @@ namespace ersatz
 
     /**
      * In single precision in the lanes where the relative error is shown to be within @p tolerance,
-     * or within 1.1 times the bound of double precision. Else in double.
+     * or within 1.1 times the bound of double precision, and the two answers are close. Else in
+     * double.
      *
      * @return About how long that took, as a share of solve().
      */

@@ -29,14 +29,14 @@ namespace ersatz
         problem.load_coefficients.size() + n_terms * archive.view("terms").n_rows;
       problem.terms = read_matrix(archive, "terms", n_products);
 
-      ResidualFactor &factor = problem.residual;
-      factor.rows = rows == ResidualRows::read ? read_matrix(archive, "residual/rows", n_products)
-                                               : Matrix(0, n_products);
-      factor.weights = read_magnitudes(archive, "residual/weights", n_products);
-      factor.tails =
-        read_magnitudes(archive, "residual/tails", archive.view("residual/rows").n_rows + 1);
-      factor.rounding   = read_magnitudes(archive, "residual/rounding", n_products);
-      factor.truncation = read_magnitude(archive, "residual/truncation");
+      ResidualFactor   &factor = problem.residual;
+      const std::size_t n_rows = archive.view("residual/rows").n_rows;
+      factor.rows              = read_matrix(archive, "residual/rows", n_products,
+                                rows == ResidualRows::all ? n_rows : n_leading_rows);
+      factor.weights           = read_magnitudes(archive, "residual/weights", n_products);
+      factor.tails             = read_magnitudes(archive, "residual/tails", n_rows + 1);
+      factor.rounding          = read_magnitudes(archive, "residual/rounding", n_products);
+      factor.truncation        = read_magnitude(archive, "residual/truncation");
       factor.tails.resize(factor.rows.n_rows() + 1);
       return problem;
     }
@@ -119,7 +119,7 @@ namespace ersatz
   ReducedOperators
   ReducedOperators::load(const ArchiveReader &archive, std::size_t n_parameters)
   {
-    return load_operators(archive, n_parameters, ResidualRows::read);
+    return load_operators(archive, n_parameters, ResidualRows::all);
   }
 
   ReducedOperators

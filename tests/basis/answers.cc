@@ -258,7 +258,7 @@ namespace ersatz::tests
       }
   }
 
-  TEST(Answers, AModelOpenedWithoutItsResidualRowsHasTheSameOutputsAndWiderBounds)
+  TEST(Answers, AModelOpenedWithItsLeadingRowsHasTheSameOutputsAndNoTighterBounds)
   {
     const ScratchFolder folder;
     const auto          system = curved_system();
@@ -267,10 +267,10 @@ namespace ersatz::tests
     const Matrix  points = fresh_points(system->space(), 20);
     const Answers whole  = model.evaluate_batch(points);
     const Answers light =
-      load_model(folder.path / "a.ersatz", ResidualRows::skip).evaluate_batch(points);
+      load_model(folder.path / "a.ersatz", ResidualRows::leading).evaluate_batch(points);
     EXPECT_EQ(column(light.outputs, 0), column(whole.outputs, 0));
     for (std::size_t i = 0; i < points.n_rows(); ++i)
-      EXPECT_GT(light.error_bounds[i], whole.error_bounds[i]);
+      EXPECT_GE(light.error_bounds[i], whole.error_bounds[i]);
   }
 
   TEST(Answers, FieldsOfManyNodesAreTheSameForFewOrManyPointsOnAnyNumberOfThreads)

@@ -1,6 +1,9 @@
 #include "basis/true_errors.h"
+#include "model/model_file.h"
+#include "support/files.h"
 
 #include <ersatz/base/slices.h>
+#include <ersatz/model/field_basis.h>
 #include <ersatz/studies/calibration.h>
 #include <ersatz/studies/optimization.h>
 
@@ -27,6 +30,7 @@ namespace ersatz::tests
       {"BeyondSinglePrecision", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-9, 100, false},
       {"ContrastOfAThousand", {9, 3, 3, "k[9] in [0.001, 1] log"}, 1e-2, 100, false},
       {"ContrastOfAHundredMillion", {9, 3, 3, "k[9] in [1e-4, 1e4] log"}, 1e-3, 100, false},
+      {"CutShortAtAHighContrast", {18, 3, 3, "k[9] in [1e-3, 1e3] log"}, 0.5, 40, false},
       {"TinyUnits", {9, 3, 3, "k[9] in [1e-31, 1e-30]", "1e-60"}, 1e-3, 100, false},
       {"LoadsThatVanish",
        {9, 3, 3, "k[9] in [0.2, 1]; f in [-1, 1]; g in [-1, 1]", "f", "g"},
@@ -89,6 +93,19 @@ namespace ersatz::tests
                 std::max(GetParam().tolerance, 1.1 * in_double.answers.error_bounds[i]))
         << "at point " << i;
     EXPECT_TRUE(!GetParam().is_in_single || quick.errors != in_double.errors);
+
+    const Matrix exact = field_coefficients(reduction.model, points, {});
+    const Matrix rough = field_coefficients(reduction.model, points, without_bounds());
+    for (std::size_t i = 0; i < points.n_rows(); ++i)
+      {
+        double distance = 0, norm = 0;
+        for (std::size_t j = 0; j < exact.n_columns(); ++j)
+          {
+            distance = std::hypot(distance, rough(i, j) - exact(i, j));
+            norm     = std::hypot(norm, exact(i, j));
+          }
+        EXPECT_LE(distance, 2e-5 * norm) << "at point " << i;
+      }
   }
 
   INSTANTIATE_TEST_SUITE_P(Each, Precision, testing::ValuesIn(cases), [](const auto &each) {
@@ -108,6 +125,18 @@ namespace ersatz::tests
       EXPECT_EQ(row_of(together, i), row_of(apart, i));
     EXPECT_NE(row_of(together, 0), row_of(exact, 0));
     EXPECT_EQ(row_of(together, apart.n_rows()), row_of(exact, apart.n_rows()));
+  }
+
+  TEST(SinglePrecision, AModelOpenedWithItsLeadingRowsAnswersTheSame)
+  {
+    const ScratchFolder folder;
+    const Model         model = reduce_case(*cases[3].block.make(), cases[3]).model;
+    model.save(folder.path / "a.ersatz");
+    const Model  light  = load_model(folder.path / "a.ersatz", ResidualRows::leading);
+    const Matrix points = fresh_points(model.space(), 20);
+    const Vector quick  = column_of(model.evaluate_batch(points, without_bounds()).outputs, 0);
+    ASSERT_NE(quick, column_of(model.evaluate_batch(points).outputs, 0));
+    EXPECT_EQ(column_of(light.evaluate_batch(points, without_bounds()).outputs, 0), quick);
   }
 
   TEST(Smoothness, SinglePointsAndDerivativesNeverTakeSinglePrecision)

@@ -19,7 +19,7 @@ namespace ersatz::cli
 
     const bool  needs_bounds = request.options.bounds || request.options.tolerance;
     const Model model =
-      load_model(request.model, needs_bounds ? ResidualRows::read : ResidualRows::skip);
+      load_model(request.model, needs_bounds ? ResidualRows::all : ResidualRows::leading);
     TableReader points = open_points(request.points, model.space().names());
     ResultTable table(request.output, points.header(), result_columns(model, request));
 

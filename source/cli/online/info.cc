@@ -15,7 +15,7 @@ namespace ersatz::cli
     arguments.flag("--json", as_json, "Print JSON, for scripts");
     arguments.parse("ersatz info sink.ersatz");
 
-    const Model model = load_model(path, ResidualRows::skip);
+    const Model model = load_model(path, ResidualRows::leading);
     print_line(as_json ? describe_as_json(model) : describe(model));
     return Status::done;
   }
