@@ -277,7 +277,9 @@ namespace ersatz
   extend(Reduction earlier, HighFidelityModel &high_fidelity, const ReductionOptions &options)
   {
     Builder builder(high_fidelity, options);
-    if (options.network.train && builder.would_repeat(earlier))
+    // A greedy that was stopped has come further than the finished model.
+    const bool has_greedy = options.checkpoint && options.checkpoint->has(Checkpoint::Part::greedy);
+    if (options.network.train && !has_greedy && builder.would_repeat(earlier))
       {
         ModelContents contents = earlier.model.contents();
         contents.network.reset();

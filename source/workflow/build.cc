@@ -137,17 +137,25 @@ namespace ersatz
              const fs::path     &path,
              const BuildOptions &options)
     {
-      const auto  &numbers = result.model.contents().record.numbers;
-      const auto   seconds = numbers.find("snapshot_solve_seconds");
-      const double n_bytes = checkpoint.leave_snapshots(
-        snapshot_folder(path),
-        seconds != numbers.end() && seconds->second >= 5 * options.seconds_between_saves);
+      const auto &numbers = result.model.contents().record.numbers;
+      const auto  seconds = numbers.find("snapshot_solve_seconds");
+      const bool  are_dear =
+        seconds != numbers.end() && seconds->second >= 5 * options.seconds_between_saves;
+      try
+        {
+          if (const double n_bytes = checkpoint.leave_snapshots(snapshot_folder(path), are_dear);
+              n_bytes > 0)
+            report(options.progress,
+                   {"Snapshots kept", 1,
+                    fmt::format("{:.0f} MB in {}, which only --resume reads; it can be deleted",
+                                std::ceil(n_bytes / 1e6), snapshot_folder(path).string())});
+        }
+      catch (const ExcInvalidInput &failure)
+        {
+          // The model is written by now, so this is no reason to fail.
+          report(options.progress, {"Snapshots not kept", 1, failure.what()});
+        }
       checkpoint.remove();
-      if (n_bytes > 0)
-        report(options.progress,
-               {"Snapshots kept", 1,
-                fmt::format("{:.0f} MB in {}, which only --resume reads; it can be deleted",
-                            std::ceil(n_bytes / 1e6), snapshot_folder(path).string())});
     }
   } // namespace
 

@@ -316,7 +316,59 @@ namespace ersatz::tests
     });
     builds.resume(plate(by_pod));
     EXPECT_EQ(fs::file_size(builds.snapshots / "snapshots"), 4U);
-    EXPECT_EQ(builds.last_reports.count("Snapshots kept"), 0U);
+    EXPECT_THAT(builds.last_reports["Snapshots not kept"].detail,
+                testing::HasSubstr("not from ersatz"));
+  }
+
+  TEST(Resume, AUsersFilesStayInBothFoldersAndSnapshotsAreKeptBesideThem)
+  {
+    LongBuilds     builds;
+    const fs::path own[] = {builds.snapshots / "notes", builds.snapshots / "training",
+                            builds.checkpoint / "notes"};
+    CommonFolder::once([&] {
+      for (const fs::path &file : own)
+        {
+          fs::create_directory(file.parent_path());
+          std::ofstream(file) << "mine";
+        }
+    });
+    builds.resume(plate(by_pod));
+    EXPECT_EQ(builds.last_reports.count("Snapshots kept"), 1U);
+    build(plate({"Loads/Source=2"}), builds.path, MPI_COMM_WORLD);
+    EXPECT_FALSE(fs::exists(builds.snapshots / "snapshots"));
+    for (const fs::path &file : own)
+      EXPECT_TRUE(fs::exists(file)) << file;
+  }
+
+  TEST(Resume, KeptSnapshotsServeWhereTheCheckpointHasFewer)
+  {
+    LongBuilds builds;
+    builds.resume(plate(by_pod));
+    builds.resuming.resume = false;
+    builds.stop(plate(by_pod), "Snapshots", 3);
+    builds.resuming.resume = true;
+    builds.resume(plate(by_pod));
+    EXPECT_THAT(builds.last_reports["Snapshots"].detail, testing::HasSubstr("which 60 from"));
+  }
+
+  TEST(Resume, AStoppedExtensionKeepsItsVectorsWhenTheFormerToleranceIsAskedFor)
+  {
+    const Settings    loose = small_network + Settings{"Reduced basis/Tolerance=1e-1"};
+    LongBuilds        builds;
+    const std::size_t size = builds.resume(plate(loose)).model.basis_size();
+    builds.stop(plate(loose + Settings{"Reduced basis/Tolerance=1e-6"}), "Greedy", 4);
+    EXPECT_GT(builds.resume(plate(loose)).model.basis_size(), size);
+  }
+
+  TEST(Resume, ARefusalNamesADamagedIdentityOrAnInterpolantsTolerance)
+  {
+    Builds builds;
+    builds.stop(plate(searches), "Greedy", 3);
+    EXPECT_THAT([&] { builds.resume(plate(searches + Settings{"Reduced basis/Tolerance=1e-5"})); },
+                is_refused_with("plate.checkpoint", "another tolerance"));
+    CommonFolder::once([&] { fs::resize_file(builds.checkpoint / "identity", 20); });
+    EXPECT_THAT([&] { builds.resume(plate(searches)); },
+                is_refused_with("damaged", "remove the folder"));
   }
 
   TEST(Ranks, MoreRanksThanCellsAgreeWithOne)

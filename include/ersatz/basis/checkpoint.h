@@ -80,17 +80,18 @@ namespace ersatz
     [[nodiscard]] bool
     was_begun_afresh() const;
 
-    /// After attach(): if leave_snapshots() left some for this problem in @p store, they are used
-    /// and added to where they are. Collective.
+    /// After attach(): if leave_snapshots() left some for this problem in @p store, and no fewer
+    /// than the checkpoint has, they are used and added to where they are. Collective.
     void
     use_snapshots(const std::filesystem::path &store);
 
     /**
      * Moves the snapshots to the folder @p store, where they outlast remove(), if they
-     * @p are_worth_keeping. Those that it holds of another problem are removed; anything else of
-     * that name is left alone. Collective.
+     * @p are_worth_keeping. Those that it holds of another problem are removed; anything else in
+     * it is left alone. Collective.
      *
      * @return The bytes of this problem's snapshots that are then in @p store.
+     * @throws ExcInvalidInput if they cannot be put there.
      */
     [[nodiscard]] double
     leave_snapshots(const std::filesystem::path &store, bool are_worth_keeping) const;

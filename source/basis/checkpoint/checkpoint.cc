@@ -24,20 +24,46 @@ namespace ersatz
     constexpr const char *identity_name = "identity";
     constexpr const char *label_mark    = ".part-";
 
-    /// The files of all parts that are in @p folder.
+    constexpr const char *snapshots_name =
+      file_names[static_cast<std::size_t>(Checkpoint::Part::snapshots)];
+
+    using NameTest = bool (*)(const std::string &);
+
+    bool
+    is_of_snapshots(const std::string &name)
+    {
+      return name.substr(0, name.find(label_mark)) == snapshots_name;
+    }
+
+    /// Notes always have a label, so a plain "notes" is somebody else's.
+    bool
+    is_of_any_part(const std::string &name)
+    {
+      return name != file_names[static_cast<std::size_t>(Checkpoint::Part::notes)] &&
+             std::count(file_names.begin(), file_names.end(),
+                        name.substr(0, name.find(label_mark))) > 0;
+    }
+
     std::vector<fs::path>
-    progress_files(const fs::path &folder)
+    files_in(const fs::path &folder, NameTest is_wanted)
     {
       std::vector<fs::path> files;
       std::error_code       missing;
       for (const fs::directory_entry &entry : fs::directory_iterator(folder, missing))
-        {
-          const std::string name = entry.path().filename().string();
-          if (std::count(file_names.begin(), file_names.end(),
-                         name.substr(0, name.find(label_mark))) > 0)
-            files.push_back(entry.path());
-        }
+        if (is_wanted(entry.path().filename().string()))
+          files.push_back(entry.path());
       return files;
+    }
+
+    double
+    bytes_of_snapshots(const fs::path &folder)
+    {
+      double          n_bytes = 0;
+      std::error_code missing;
+      for (const fs::path &file : files_in(folder, is_of_snapshots))
+        if (const std::uintmax_t size = fs::file_size(file, missing); !missing)
+          n_bytes += static_cast<double>(size);
+      return n_bytes;
     }
 
     /// A forgotten `--resume` must not cost hours.
@@ -48,7 +74,7 @@ namespace ersatz
       const fs::file_time_type start = fs::last_write_time(folder / identity_name, missing);
       if (missing)
         return;
-      for (const fs::path &file : progress_files(folder))
+      for (const fs::path &file : files_in(folder, is_of_any_part))
         if (const fs::file_time_type last = fs::last_write_time(file, missing);
             !missing && last > start + std::chrono::minutes(10))
           throw ExcInvalidInput(
@@ -66,11 +92,11 @@ namespace ersatz
 
     /// Leaves whatever ersatz did not write.
     void
-    remove_files(const fs::path &folder)
+    remove_files(const fs::path &folder, NameTest is_ours)
     {
       std::error_code ignored;
       fs::remove(folder / identity_name, ignored);
-      for (const fs::path &file : progress_files(folder))
+      for (const fs::path &file : files_in(folder, is_ours))
         fs::remove(file, ignored);
       // A kill can leave an AtomicFile's temporary behind.
       for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
@@ -79,21 +105,21 @@ namespace ersatz
     }
 
     void
-    remove_folder(const fs::path &folder)
+    remove_folder(const fs::path &folder, NameTest is_ours)
     {
-      remove_files(folder);
+      remove_files(folder, is_ours);
       std::error_code ignored;
       if (fs::is_directory(fs::symlink_status(folder, ignored)))
         fs::remove(folder, ignored);
     }
 
-    /// What leave_snapshots() wrote about the snapshots in @p store, if it did.
+    /// What ersatz wrote about @p folder, if it did and the file is whole.
     std::optional<ArchiveReader>
-    identity_of_store(const fs::path &store)
+    identity_in(const fs::path &folder, const char *kind)
     {
       try
         {
-          return ArchiveReader(store / identity_name, "snapshots");
+          return ArchiveReader(folder / identity_name, kind);
         }
       catch (const ExcInvalidInput &)
         {
@@ -119,21 +145,25 @@ namespace ersatz
       notes.close();
     }
 
-    void
-    refuse_unless(bool is_same_problem) const
+    [[noreturn]] void
+    refuse(const char *cause) const
     {
-      if (!is_same_problem)
-        throw ExcInvalidInput(
-          fmt::format("{}: this checkpoint was made for another problem or mesh, or by another "
-                      "version of ersatz. Undo the change, or remove the folder to start afresh.",
-                      folder.string()));
+      throw ExcInvalidInput(
+        fmt::format("{}: {}, or remove the folder to start afresh.", folder.string(), cause));
     }
 
     void
     read_identity()
     {
-      const ArchiveReader earlier(folder / identity_name, "checkpoint");
-      refuse_unless(earlier.text("identity") == identity);
+      const std::optional<ArchiveReader> found = identity_in(folder, "checkpoint");
+      if (!found)
+        refuse("its file \"identity\" is damaged or of a later version, so nothing shows which "
+               "problem the work "
+               "is for. Restore that file");
+      const ArchiveReader &earlier = *found;
+      if (earlier.text("identity") != identity)
+        refuse("this checkpoint was made for another problem or mesh, or by another version of "
+               "ersatz. Undo the change");
       if (earlier.has("fingerprint"))
         earlier_fingerprint = earlier.vector("fingerprint");
       was_begun_afresh = !earlier.has("was_told_to_resume");
@@ -147,7 +177,7 @@ namespace ersatz
       std::error_code error;
       if (!is_begun)
         {
-          remove_files(folder);
+          remove_files(folder, is_of_any_part);
           if (fs::create_directory(folder, error); error)
             throw ExcInvalidInput(fmt::format("Cannot create the checkpoint folder \"{}\": {}. "
                                               "Choose another name for the model.",
@@ -184,35 +214,39 @@ namespace ersatz
     [[nodiscard]] bool
     has_snapshots_in(const fs::path &store) const
     {
-      const std::optional<ArchiveReader> kept = identity_of_store(store);
+      const std::optional<ArchiveReader> kept = identity_in(store, "snapshots");
       return kept && kept->text("identity") == identity &&
              fingerprint->has_space_of(kept->vector("fingerprint"));
     }
 
-    /// The model is written by now, so snapshots that cannot be moved are no reason to fail.
     void
     move_snapshots_to(const fs::path &store) const
     {
+      const auto failure = [&](const std::string &cause) {
+        return ExcInvalidInput(
+          fmt::format("{}: {}. Move it away to have snapshots kept.", store.string(), cause));
+      };
       std::error_code error;
-      if (identity_of_store(store))
-        remove_files(store);
-      else if (fs::create_directory(store, error); error || !fs::is_empty(store, error))
-        return;
+      if (identity_in(store, "snapshots"))
+        remove_files(store, is_of_snapshots);
+      else if (fs::exists(store / identity_name, error) ||
+               !files_in(store, is_of_snapshots).empty())
+        throw failure("this holds files that are damaged or not from ersatz");
+      if (fs::create_directory(store, error); error)
+        throw failure(error.message());
+
       ArchiveWriter archive("snapshots");
       archive.put_text("identity", identity);
       archive.put("fingerprint", fingerprint->values());
-      try
+      archive.save(store / identity_name);
+      for (const fs::path &file : files_in(folder, is_of_snapshots))
         {
-          archive.save(store / identity_name);
+          if (fs::rename(file, store / file.filename(), error);
+              error == std::errc::cross_device_link)
+            fs::copy_file(file, store / file.filename(), error);
+          if (error)
+            throw failure(error.message());
         }
-      catch (const ExcInvalidInput &)
-        {
-          return;
-        }
-      const char *name = file_names[static_cast<std::size_t>(Part::snapshots)];
-      for (const fs::path &file : progress_files(folder))
-        if (file.filename().string().rfind(name, 0) == 0)
-          fs::rename(file, store / file.filename(), error);
     }
 
     fs::path     folder;
@@ -275,11 +309,14 @@ namespace ersatz
     const Fingerprint &fingerprint =
       state->fingerprint.emplace(Fingerprint::of_equation(high_fidelity));
     on_first_rank(state->ranks, [&] {
-      if (state->goes_on_after_set_up)
-        state->refuse_unless(
-          fingerprint.matches(state->earlier_fingerprint, Fingerprint::same_problem));
-      else
+      if (!state->goes_on_after_set_up)
         state->write_identity();
+      else if (!fingerprint.matches(state->earlier_fingerprint, Fingerprint::same_problem))
+        state->refuse(
+          fingerprint.is_interpolated()
+            ? "this checkpoint was made for another problem, or for another tolerance, which the "
+              "interpolation depends on. Undo the change until the build has ended"
+            : "this checkpoint was made for another problem or mesh. Undo the change");
     });
     // A new search on other ranks could choose other points, and all that follows rests on them.
     if (fingerprint.is_interpolated())
@@ -308,8 +345,10 @@ namespace ersatz
   Checkpoint::use_snapshots(const fs::path &store)
   {
     bool is_usable = false;
-    if (!has(Part::snapshots))
-      on_first_rank(state->ranks, [&] { is_usable = state->has_snapshots_in(store); });
+    on_first_rank(state->ranks, [&] {
+      is_usable = state->has_snapshots_in(store) &&
+                  bytes_of_snapshots(store) >= bytes_of_snapshots(state->folder);
+    });
     if (state->ranks.max(is_usable ? 1 : 0) > 0)
       state->snapshot_folder = store;
   }
@@ -323,12 +362,10 @@ namespace ersatz
     on_first_rank(state->ranks, [&] {
       if (are_moved)
         state->move_snapshots_to(store);
-      std::error_code missing;
       if (state->has_snapshots_in(store))
-        for (const fs::path &file : progress_files(store))
-          n_bytes += static_cast<double>(fs::file_size(file, missing));
-      if (n_bytes == 0 && identity_of_store(store))
-        remove_folder(store);
+        n_bytes = bytes_of_snapshots(store);
+      if (n_bytes == 0 && identity_in(store, "snapshots"))
+        remove_folder(store, is_of_snapshots);
     });
     return state->ranks.max(n_bytes);
   }
@@ -373,7 +410,7 @@ namespace ersatz
     static_cast<void>(state->ranks.max(0));
     on_first_rank(state->ranks, [&] {
       if (state->is_begun)
-        remove_folder(state->folder);
+        remove_folder(state->folder, is_of_any_part);
     });
   }
 } // namespace ersatz
