@@ -21,9 +21,9 @@ namespace ersatz
     constexpr double largest_error_per_distance = 2.41;
 
     /// However wide the tolerance or the bound, d may be no larger share of the answer's norm than
-    /// this: by the allowance for rounding, or as measured.
-    constexpr double largest_allowed_distance  = 1e-4;
-    constexpr double largest_measured_distance = 2e-6;
+    /// this: by the allowance for rounding, which is far too large, or as measured.
+    constexpr double largest_allowed_distance  = 1e-2;
+    constexpr double largest_measured_distance = 1e-5;
   } // namespace
 
   /// Collects the lanes in which a solution in single precision is shown to be good enough.

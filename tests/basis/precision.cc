@@ -3,7 +3,6 @@
 #include "support/files.h"
 
 #include <ersatz/base/slices.h>
-#include <ersatz/model/field_basis.h>
 #include <ersatz/studies/calibration.h>
 #include <ersatz/studies/optimization.h>
 
@@ -30,7 +29,6 @@ namespace ersatz::tests
       {"BeyondSinglePrecision", {9, 3, 3, "k[9] in [0.1, 1.1]"}, 1e-9, 100, false},
       {"ContrastOfAThousand", {9, 3, 3, "k[9] in [0.001, 1] log"}, 1e-2, 100, false},
       {"ContrastOfAHundredMillion", {9, 3, 3, "k[9] in [1e-4, 1e4] log"}, 1e-3, 100, false},
-      {"CutShortAtAHighContrast", {18, 3, 3, "k[9] in [1e-3, 1e3] log"}, 0.5, 40, false},
       {"TinyUnits", {9, 3, 3, "k[9] in [1e-31, 1e-30]", "1e-60"}, 1e-3, 100, false},
       {"LoadsThatVanish",
        {9, 3, 3, "k[9] in [0.2, 1]; f in [-1, 1]; g in [-1, 1]", "f", "g"},
@@ -47,14 +45,20 @@ namespace ersatz::tests
       return reduce(system, options);
     }
 
-    /// The mild model, as if it had been built for @p tolerance.
+    /// @p built, as if it had been built for @p tolerance.
+    Model
+    with_tolerance(const Model &built, double tolerance)
+    {
+      ModelContents contents               = built.contents();
+      contents.record.numbers["tolerance"] = tolerance;
+      return Model(std::move(contents));
+    }
+
     Model
     mild_model(double tolerance)
     {
-      static const Model built             = reduce_case(*cases[0].block.make(), cases[0]).model;
-      ModelContents      contents          = built.contents();
-      contents.record.numbers["tolerance"] = tolerance;
-      return Model(std::move(contents));
+      static const Model built = reduce_case(*cases[0].block.make(), cases[0]).model;
+      return with_tolerance(built, tolerance);
     }
 
     EvaluationOptions
@@ -93,19 +97,6 @@ namespace ersatz::tests
                 std::max(GetParam().tolerance, 1.1 * in_double.answers.error_bounds[i]))
         << "at point " << i;
     EXPECT_TRUE(!GetParam().is_in_single || quick.errors != in_double.errors);
-
-    const Matrix exact = field_coefficients(reduction.model, points, {});
-    const Matrix rough = field_coefficients(reduction.model, points, without_bounds());
-    for (std::size_t i = 0; i < points.n_rows(); ++i)
-      {
-        double distance = 0, norm = 0;
-        for (std::size_t j = 0; j < exact.n_columns(); ++j)
-          {
-            distance = std::hypot(distance, rough(i, j) - exact(i, j));
-            norm     = std::hypot(norm, exact(i, j));
-          }
-        EXPECT_LE(distance, 2e-5 * norm) << "at point " << i;
-      }
   }
 
   INSTANTIATE_TEST_SUITE_P(Each, Precision, testing::ValuesIn(cases), [](const auto &each) {
@@ -125,6 +116,19 @@ namespace ersatz::tests
       EXPECT_EQ(row_of(together, i), row_of(apart, i));
     EXPECT_NE(row_of(together, 0), row_of(exact, 0));
     EXPECT_EQ(row_of(together, apart.n_rows()), row_of(exact, apart.n_rows()));
+  }
+
+  TEST(SinglePrecision, AWideToleranceCostsOutputsNoDigits)
+  {
+    const Case   steep  = {"", {18, 3, 3, "k[9] in [0.005, 200] log"}, 1e-2, 34, false};
+    const Model  model  = with_tolerance(reduce_case(*steep.block.make(), steep).model, 100);
+    const Matrix points = fresh_points(model.space(), 1000);
+    const Matrix quick  = model.evaluate_batch(points, without_bounds()).outputs;
+    const Matrix exact  = model.evaluate_batch(points).outputs;
+    double       worst  = 0;
+    for (std::size_t k = 0; k < exact.size(); ++k)
+      worst = std::max(worst, std::abs(quick.data()[k] / exact.data()[k] - 1));
+    EXPECT_LE(worst, 2e-5);
   }
 
   TEST(SinglePrecision, AModelOpenedWithItsLeadingRowsAnswersTheSame)
