@@ -6,9 +6,21 @@
 
 namespace ersatz
 {
+  namespace
+  {
+    constexpr std::size_t least_panel_rows = 64;
+
+    /// So many entries stay in the first cache. Smaller panels cost more calls, which shows where
+    /// the rows are short.
+    constexpr std::size_t panel_entries = 4096;
+  } // namespace
+
   PanelMatrix::PanelMatrix(const ConstView &matrix)
     : n_rows(matrix.n_rows)
     , n_columns(matrix.n_columns)
+    , panel_rows(least_panel_rows *
+                 std::max<std::size_t>(
+                   1, panel_entries / (least_panel_rows * std::max<std::size_t>(1, n_columns))))
     , entries(allocate_aligned<double>(n_rows * n_columns))
   {
     for (std::size_t i = 0; i < n_rows; ++i)
@@ -27,7 +39,7 @@ namespace ersatz
   bool
   PanelMatrix::is_tall() const
   {
-    return n_rows >= panel_rows;
+    return n_rows >= least_panel_rows;
   }
 
   void

@@ -31,14 +31,13 @@ namespace ersatz
     row(std::size_t index) const;
 
   private:
-    static constexpr std::size_t panel_rows = 64;
-
     /// The rows from @p first on: a panel, column by column; or all of a short matrix, row by row.
     [[nodiscard]] View
     panel(std::size_t first) const;
 
-    std::size_t          n_rows    = 0;
-    std::size_t          n_columns = 0;
+    std::size_t          n_rows     = 0;
+    std::size_t          n_columns  = 0;
+    std::size_t          panel_rows = 0;
     AlignedArray<double> entries;
   };
 } // namespace ersatz

@@ -188,7 +188,7 @@ namespace ersatz::tests
   TEST(Kernels, APanelMatrixKeepsItsRowsAndProducts)
   {
     for_all_targets_and_widths([](Workspace &workspace) {
-      for (const std::size_t n_rows : {3, 64, 150})
+      for (const std::size_t n_rows : {3, 64, 150, 450})
         {
           const Matrix      matrix = random_matrix(n_rows, 19);
           const PanelMatrix panels(matrix);
