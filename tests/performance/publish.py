@@ -106,8 +106,11 @@ def draw(points: list[Record]) -> None:
         axes.scatter([row["target"] for row in rows], names, marker="|", color="k", label="target")
         axes.set(xscale="log", xlabel=f"times faster than {peer}")
         axes.tick_params(axis="y", labelsize=8)
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.invert_yaxis()
-    panels[0].legend()
+    panels[0].legend(frameon=True)
+    panels[1].set_xticks([1, 2, 4, 10, 20])
     figure.savefig(PAGE.with_suffix(".png"))
 
 
