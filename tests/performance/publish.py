@@ -109,7 +109,7 @@ def draw(points: list[Record]) -> None:
         axes.tick_params(axis="x", which="minor", labelbottom=False)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.invert_yaxis()
-    panels[0].legend(frameon=True)
+    panels[0].legend(frameon=True, loc="lower right")
     panels[1].set_xticks([1, 2, 4, 10, 20])
     figure.savefig(PAGE.with_suffix(".png"))
 
