@@ -258,11 +258,11 @@ namespace ersatz::tests
       }
   }
 
-  TEST(Answers, AModelOpenedWithItsLeadingRowsHasTheSameOutputsAndNoTighterBounds)
+  TEST(Answers, AModelOpenedWithItsLeadingRowsHasTheSameOutputsAndWiderBounds)
   {
     const ScratchFolder folder;
-    const auto          system = curved_system();
-    const Model         model  = reduce(*system, without_network(8)).model;
+    const auto          system = ThermalBlock{18, 3, 3, "k[9] in [0.1, 1.1]"}.make();
+    const Model         model  = reduce(*system, without_network(20)).model;
     model.save(folder.path / "a.ersatz");
     const Matrix  points = fresh_points(system->space(), 20);
     const Answers whole  = model.evaluate_batch(points);
@@ -270,7 +270,7 @@ namespace ersatz::tests
       load_model(folder.path / "a.ersatz", ResidualRows::leading).evaluate_batch(points);
     EXPECT_EQ(column(light.outputs, 0), column(whole.outputs, 0));
     for (std::size_t i = 0; i < points.n_rows(); ++i)
-      EXPECT_GE(light.error_bounds[i], whole.error_bounds[i]);
+      EXPECT_GT(light.error_bounds[i], whole.error_bounds[i]);
   }
 
   TEST(Answers, FieldsOfManyNodesAreTheSameForFewOrManyPointsOnAnyNumberOfThreads)

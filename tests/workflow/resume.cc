@@ -316,6 +316,7 @@ namespace ersatz::tests
     });
     builds.resume(plate(by_pod));
     EXPECT_EQ(fs::file_size(builds.snapshots / "snapshots"), 4U);
+    EXPECT_EQ(builds.last_reports.count("Snapshots kept"), 0U);
     EXPECT_THAT(builds.last_reports["Snapshots not kept"].detail,
                 testing::HasSubstr("not from ersatz"));
   }
