@@ -44,6 +44,13 @@ namespace ersatz
                         name.substr(0, name.find(label_mark))) > 0;
     }
 
+    /// A kill can leave an AtomicFile's temporary behind.
+    bool
+    is_temporary(const std::string &name)
+    {
+      return name.rfind(".ersatz-", 0) == 0;
+    }
+
     std::vector<fs::path>
     files_in(const fs::path &folder, NameTest is_wanted)
     {
@@ -96,12 +103,9 @@ namespace ersatz
     {
       std::error_code ignored;
       fs::remove(folder / identity_name, ignored);
-      for (const fs::path &file : files_in(folder, is_ours))
-        fs::remove(file, ignored);
-      // A kill can leave an AtomicFile's temporary behind.
-      for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
-        if (entry.path().filename().string().rfind(".ersatz-", 0) == 0)
-          fs::remove(entry.path(), ignored);
+      for (const NameTest is_wanted : {is_ours, &is_temporary})
+        for (const fs::path &file : files_in(folder, is_wanted))
+          fs::remove(file, ignored);
     }
 
     void
@@ -158,8 +162,7 @@ namespace ersatz
       const std::optional<ArchiveReader> found = identity_in(folder, "checkpoint");
       if (!found)
         refuse("its file \"identity\" is damaged or of a later version, so nothing shows which "
-               "problem the work "
-               "is for. Restore that file");
+               "problem the work is for. Restore that file");
       const ArchiveReader &earlier = *found;
       if (earlier.text("identity") != identity)
         refuse("this checkpoint was made for another problem or mesh, or by another version of "
